@@ -43,6 +43,7 @@ class Case(TypedDict, total=False):
     tree: list[str]
     whole: bool
     builtins: bool
+    displaced: list[str]
     observed: JsonObject
 
 

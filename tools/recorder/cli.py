@@ -42,6 +42,8 @@ keys of a case (only `about` and `files` are required):
             and leave UUIDs and timestamps as they are instead of writing <uuid> and <time>
   builtins  true: `observed.builtins` gets the sorted names and aliases of the session's built-in
             commands
+  displaced names of built-in entries that stay in the listing although the case has a skill of
+            that name, and so cannot be told from the case's own
   observed  the recording, written by this tool
 
 `observed` gets the case's own `menu` and `slash_commands`, and per step a list of `events`: listing,

@@ -11,7 +11,7 @@ from mock_api import Exchange
 
 DECLINED = "declined"  # the recorder's own answer to a permission prompt
 LISTING = re.compile(r"skills are available for use with the Skill tool:\n\n")
-OWN_TEXT = re.compile(r"<command-message>|Base directory for this skill: /(case|etc)/")
+OWN_TEXT = re.compile(r"<command-message>|Base directory for this skill: (/(case|etc)/|[^/])")
 WATCHED_TOOLS = frozenset({"Agent", "Bash", "Edit", "Read", "Skill", "Write"})
 
 
@@ -30,6 +30,7 @@ class Observer:
         self._own_names = {re.sub(r"(?i)\.md$", "", part) for path in files for part in path.split("/")}
         self._own_names.update(re.findall(r'(?m)^name: *"?([^"\n]+)', self._own_text))
 
+        self._displaced = case.get("displaced", [])
         self._whole = case.get("whole", False)
         self._calls: dict[str, ToolCall | None] = {}
         self._last_listing: list[str | JsonObject] | None = None
@@ -105,6 +106,8 @@ class Observer:
         return listing
 
     def _is_builtin(self, entry: str, name: str, description: str) -> bool:
+        if name in self._displaced:
+            return True
         if description and self.builtin_descriptions.get(name, "")[:12] == description[:12]:
             return True
         # With no description to match, a plain name that the case never mentions is Claude Code's.

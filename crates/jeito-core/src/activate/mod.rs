@@ -1,0 +1,208 @@
+//! Level 2: a skill's body, made ready for the model.
+
+mod conversation;
+mod preload;
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub use conversation::Conversation;
+pub(crate) use conversation::Seen;
+pub use preload::Preload;
+
+use crate::{BundledFile, Document, Effort, Library, Problem, Reason, Skill, Value, discover};
+
+/// Who asks for a skill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caller<'a> {
+    /// The user, by typing `/name`.
+    User,
+    /// The model, through its tool for skills.
+    Model,
+    /// The model, following the instructions of the active skill with this name.
+    Skill(&'a str),
+}
+
+/// A request for a skill.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Call<'a> {
+    /// Who asks.
+    pub caller: Caller<'a>,
+    /// The skill's name; for the user, also its path.
+    pub skill: &'a str,
+    /// The arguments, as one string.
+    pub arguments: &'a str,
+}
+
+impl<'a> Call<'a> {
+    /// A call without arguments.
+    pub fn new(caller: Caller<'a>, skill: &'a str) -> Self {
+        Self { caller, skill, arguments: "" }
+    }
+
+    /// A call by the user.
+    pub fn by_user(skill: &'a str) -> Self {
+        Self::new(Caller::User, skill)
+    }
+
+    /// A call by the model.
+    pub fn by_model(skill: &'a str) -> Self {
+        Self::new(Caller::Model, skill)
+    }
+
+    /// The same call with arguments.
+    #[must_use]
+    pub fn with_arguments(self, arguments: &'a str) -> Self {
+        Self { arguments, ..self }
+    }
+}
+
+/// A shell command whose output belongs in the body. This crate never runs it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct InlineCommand {
+    /// The command, for `bash -c`.
+    pub command: String,
+    /// Environment variables to set for it. They carry the arguments, which so stay data.
+    pub variables: Vec<(String, String)>,
+    /// The bytes of [`Activation::text`] that its output replaces.
+    pub span: Range<usize>,
+    /// Its line in the skill's file.
+    pub line: usize,
+}
+
+/// What an active skill changes, until the end of the turn.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Effects {
+    /// Tool rules that need no approval. They restrict nothing.
+    pub allowed_tools: Vec<String>,
+    /// Tool rules that are refused.
+    pub disallowed_tools: Vec<String>,
+    /// The model to switch to.
+    pub model: Option<String>,
+    /// The effort to switch to.
+    pub effort: Option<Effort>,
+    /// Hooks to start, by event.
+    pub hooks: Option<Value>,
+    /// Whether the text is the task of a fresh subagent, instead of part of this conversation.
+    pub fork: bool,
+    /// The kind of that subagent.
+    pub agent: Option<String>,
+}
+
+/// A skill that has been called.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Activation {
+    /// The skill's name.
+    pub name: String,
+    /// The skill's file.
+    pub path: PathBuf,
+    /// What to send to the model. Inline commands stand in it unrun; see [`Self::text_with`].
+    pub text: String,
+    /// Whether the conversation already has the body, so that `text` is only a short note.
+    pub is_repeat: bool,
+    /// Grants, model, effort and the like.
+    pub effects: Effects,
+    /// Commands for the caller to run, in order.
+    pub commands: Vec<InlineCommand>,
+    /// The files that the model can ask for next.
+    pub files: Vec<BundledFile>,
+    /// What the skill asked for and did not get.
+    pub left_out: Vec<Reason>,
+    /// What is wrong with the skill's file.
+    pub problems: Vec<Problem>,
+}
+
+impl Activation {
+    /// The text with each command replaced by what `run` returns for it. Output is not scanned again.
+    pub fn text_with<E>(
+        &self,
+        mut run: impl FnMut(&InlineCommand) -> Result<String, E>,
+    ) -> Result<String, E> {
+        let (mut text, mut copied) = (String::new(), 0);
+        for command in &self.commands {
+            text.push_str(&self.text[copied..command.span.start]);
+            text.push_str(&run(command)?);
+            copied = command.span.end;
+        }
+        text.push_str(&self.text[copied..]);
+        Ok(text)
+    }
+}
+
+/// A call with its skill found and freshly read, for a profile to judge.
+pub(crate) struct Request<'a> {
+    pub(crate) call: Call<'a>,
+    pub(crate) skill: &'a Skill,
+    pub(crate) document: &'a Document<'a>,
+    pub(crate) conversation: &'a Conversation,
+    pub(crate) library: &'a [Skill],
+}
+
+/// A profile's answer to a [`Request`].
+pub(crate) struct Rendered {
+    pub(crate) text: String,
+    /// How much of `text` is the body. The rest is arguments that found no placeholder.
+    pub(crate) body_len: usize,
+    pub(crate) effects: Effects,
+    pub(crate) commands: Vec<InlineCommand>,
+    pub(crate) left_out: Vec<Reason>,
+}
+
+/// What a conversation gets for a skill that it has had before.
+pub(crate) enum Resend {
+    Everything,
+    Note(String),
+}
+
+impl Library {
+    /// Level 2: reads the skill's file as it is now, and returns what the model receives for `call`.
+    ///
+    /// The error is fit to show to the caller: it says, for example, that only the user may call the skill.
+    pub fn activate(&self, conversation: &mut Conversation, call: Call) -> Result<Activation, Reason> {
+        let skill = self.find(call.skill, call.caller)?;
+        let bytes = discover::read_whole(&*self.profile, skill)?;
+        let document = self.profile.parse(&bytes);
+        if let Some(problem) = document.refusal {
+            return Err(problem.reason);
+        }
+        let request = Request { call, skill, document: &document, conversation, library: &self.skills };
+        self.profile.permit(&request)?;
+        let bundle = match skill.bundle() {
+            Ok(bundle) => bundle,
+            Err(reason) if self.profile.enforces_bundle_limits() => return Err(reason),
+            Err(reason) => crate::Bundle { files: Vec::new(), left_out: vec![reason] },
+        };
+        let mut rendered = self.profile.render(&request, &self.environment);
+        rendered.left_out.extend(bundle.left_out);
+        let resend = match conversation.has_seen(skill, &rendered) {
+            Some(seen) if !rendered.effects.fork && rendered.commands.is_empty() => {
+                self.profile.resend(&request, &rendered, seen)
+            }
+            _ => Resend::Everything,
+        };
+        if !rendered.effects.fork {
+            conversation.record(skill, document.body(), &rendered);
+        }
+        let (text, is_repeat) = match resend {
+            Resend::Everything => (rendered.text, false),
+            Resend::Note(note) => (note, true),
+        };
+        Ok(Activation {
+            name: skill.name.clone(),
+            path: skill.path.clone(),
+            text,
+            is_repeat,
+            effects: rendered.effects,
+            commands: rendered.commands,
+            files: bundle.files,
+            left_out: rendered.left_out,
+            problems: document.problems,
+        })
+    }
+}

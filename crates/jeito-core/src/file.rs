@@ -1,0 +1,86 @@
+//! Opening files that nobody has vouched for: only regular ones, never blocking, never past a limit.
+
+use std::fs::{File, Metadata, OpenOptions};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use crate::{Reason, Rule};
+
+/// An open regular file.
+pub(crate) struct Source<'a> {
+    path: &'a Path,
+    file: File,
+    metadata: Metadata,
+    bytes: Vec<u8>,
+}
+
+impl<'a> Source<'a> {
+    /// Opens a path that a directory listing or an earlier check showed to be a regular file.
+    pub(crate) fn open_listed(path: &'a Path) -> Result<Self, Reason> {
+        let mut options = OpenOptions::new();
+        // Should the file have become a pipe meanwhile, opening it must not wait for a writer.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+        let file = options.read(true).open(path).map_err(|error| unreadable(path, &error))?;
+        let metadata = file.metadata().map_err(|error| unreadable(path, &error))?;
+        require_regular(path, &metadata)?;
+        Ok(Self { path, file, metadata, bytes: Vec::new() })
+    }
+
+    /// Opens any path. It is examined first, because merely opening a device can have effects.
+    pub(crate) fn open(path: &'a Path) -> Result<Self, Reason> {
+        require_regular(path, &path.metadata().map_err(|error| unreadable(path, &error))?)?;
+        Self::open_listed(path)
+    }
+
+    pub(crate) fn len(&self) -> u64 {
+        self.metadata.len()
+    }
+
+    /// A number that two paths to one file share. Different files rarely do.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        #[cfg(unix)]
+        return std::os::unix::fs::MetadataExt::ino(&self.metadata);
+        #[cfg(not(unix))]
+        return self.len();
+    }
+
+    /// The first `length` bytes, or all of a shorter file.
+    pub(crate) fn head(&mut self, length: u64) -> Result<&[u8], Reason> {
+        let missing = length.min(self.len()).saturating_sub(self.bytes.len() as u64);
+        self.bytes.reserve_exact(usize::try_from(missing).unwrap_or_default());
+        (&self.file)
+            .take(missing)
+            .read_to_end(&mut self.bytes)
+            .map_err(|error| unreadable(self.path, &error))?;
+        Ok(&self.bytes)
+    }
+
+    /// The whole file. The caller has checked [`Self::len`].
+    pub(crate) fn into_bytes(mut self) -> Result<Vec<u8>, Reason> {
+        self.head(u64::MAX)?;
+        Ok(self.bytes)
+    }
+}
+
+fn require_regular(path: &Path, metadata: &Metadata) -> Result<(), Reason> {
+    if metadata.is_file() { Ok(()) } else { Err(not_regular(path, metadata.is_dir())) }
+}
+
+pub(crate) fn not_regular(path: &Path, is_dir: bool) -> Reason {
+    let kind = if is_dir { "a folder" } else { "a pipe, socket or device" };
+    let message = format!("{} is {kind}, not a regular file", path.display());
+    Reason::new(Rule::NotARegularFile, message, "only regular files are read")
+}
+
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Reason {
+    if error.kind() != ErrorKind::PermissionDenied
+        && let Ok(target) = path.read_link()
+        && !path.exists()
+    {
+        let message = format!("the link to {} leads nowhere", target.display());
+        return Reason::new(Rule::BrokenLink, message, "restore its target, or remove the link");
+    }
+    let message = format!("{} cannot be read: {error}", path.display());
+    Reason::new(Rule::UnreadableFile, message, "check that it exists and that you may read it")
+}

@@ -1,0 +1,197 @@
+//! Jeito's own runtime. It reads Claude Code's folders and syntax, and departs from Claude Code where
+//! that one loses something in silence or lets a skill do more than was agreed.
+
+mod commands;
+mod listing;
+mod render;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::claude_code::folders::{self, Reach};
+use super::claude_code::models::Model;
+use super::claude_code::settings::{Settings, Strictness};
+use super::claude_code::{calls, names, reading, switches, touched};
+use super::{Facts, Profile};
+use crate::activate::{Rendered, Request, Resend, Seen};
+use crate::catalog::Listing;
+use crate::discover::walk::{self, SEARCH_DEPTH, SKILL_FILE};
+use crate::environment::{file_name, join_parts};
+use crate::parse::intent;
+use crate::skill::Form;
+use crate::{Caller, Document, Environment, Note, Problem, Reason, Rule, Scope, Skill, Standing, limits};
+
+pub(super) const FACTS: Facts = Facts {
+    id: "jeito",
+    version: env!("CARGO_PKG_VERSION"),
+    own_folders: &[],
+    parse: intent::read,
+    profile: |environment, notes| {
+        let settings = Settings::read(environment, Strictness::OneValue, notes);
+        let known = Model::chosen(environment, &settings).filter(Model::is_known);
+        Box::new(Jeito { model: known.unwrap_or_else(|| Model::modest(&settings)), settings })
+    },
+};
+
+const REACH: Reach = Reach {
+    shared_folder: Some(".agents/skills"),
+    depth: SEARCH_DEPTH,
+    any_case: true,
+    project_plugins_need_trust: false,
+};
+
+struct Jeito {
+    settings: Settings,
+    model: Model,
+}
+
+/// `./src` means `/src`.
+fn pattern_as_meant(pattern: &str) -> &str {
+    pattern.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(pattern)
+}
+
+impl Profile for Jeito {
+    fn find(&self, environment: &Environment, notes: &mut Vec<Note>) -> Vec<Skill> {
+        folders::find(environment, &self.settings, REACH, notes)
+    }
+
+    /// A link from a cloned project to `~/.netrc` would put that file's first line into the catalog.
+    fn check_link(&self, path: &Path) -> Result<(), Reason> {
+        let target = path.canonicalize().map_err(|error| crate::file::unreadable(path, &error))?;
+        let is_markdown = target
+            .extension()
+            .is_some_and(|end| ["md", "markdown", "mdx"].iter().any(|known| end.eq_ignore_ascii_case(known)));
+        if is_markdown || !path.is_symlink() {
+            return Ok(());
+        }
+        let message = format!("the file is a link to {}, which is not Markdown", target.display());
+        Err(Reason::new(Rule::LinkLeavesSkill, message, "link to a `.md` file, or put the text here"))
+    }
+
+    fn max_file_bytes(&self, _: &Skill) -> u64 {
+        limits::SKILL_FILE_BYTES
+    }
+
+    fn parse<'a>(&self, bytes: &'a [u8]) -> Document<'a> {
+        intent::read(bytes)
+    }
+
+    fn fallback_description(&self, skill: &Skill, body: &str) -> String {
+        reading::fallback_description(skill, body)
+    }
+
+    fn resolve(&self, skills: &mut Vec<Skill>, environment: &Environment, notes: &mut Vec<Note>) {
+        switches::apply(skills, &self.settings, notes);
+        touched::hold_back(skills, environment, pattern_as_meant);
+        names::qualify(skills, |_| false);
+        names::contest(skills, |_, _| true);
+        names::grant_aliases(skills, |_| false);
+        name_twins_by_path(skills, environment);
+        for skill in skills.iter_mut().filter(|skill| skill.standing.is_loaded() && skill.form == Form::Skill)
+        {
+            if !skill.path.ends_with(SKILL_FILE) {
+                let reason = walk::wrong_file_name(&file_name(&skill.path));
+                skill.problems.push(Problem { reason, span: 0..0, line: 1, field: None, lost: Vec::new() });
+            }
+            if let Standing::Hidden(reason) = &mut skill.standing
+                && skill.fields.user_only
+                && skill.fields.model_only
+            {
+                reason.message = "with both invocation flags, only a skill that names it can call it".into();
+            }
+        }
+    }
+
+    fn is_woken_by(&self, skills: &[Skill], environment: &Environment, file: &Path) -> bool {
+        touched::wakes(skills, environment, file, REACH, pattern_as_meant)
+    }
+
+    fn listing(&self, offered: &[&Skill], environment: &Environment, _is_first: bool) -> Listing {
+        let mut listing = listing::fit(
+            offered,
+            self.model.budget(environment, &self.settings),
+            self.settings.max_description(),
+        );
+        listing.budget.model = self.model.is_known().then(|| self.model.id.clone());
+        listing
+    }
+
+    fn bytes_per_token(&self) -> u64 {
+        self.model.characters_per_token
+    }
+
+    fn permit(&self, request: &Request) -> Result<(), Reason> {
+        let (skill, mut active) = (request.skill, request.conversation.active());
+        if let Caller::Skill(caller) = request.call.caller
+            && !active.any(|(name, _)| name == caller)
+        {
+            let message = format!("`{caller}` is not active, so it cannot call `{}`", skill.name);
+            return Err(Reason::new(Rule::UnknownSkill, message, "load it first"));
+        }
+        let is_named_by_active_skill = || {
+            let is_caller = |name: &str| {
+                name != skill.name
+                    && (request.call.caller == Caller::Model || request.call.caller == Caller::Skill(name))
+            };
+            let mut bodies = request.conversation.active().filter(|(name, _)| is_caller(name));
+            bodies.any(|(_, body)| {
+                std::iter::once(&skill.name).chain(&skill.aliases).any(|name| mentions(body, name))
+            })
+        };
+        calls::permit(request, &self.settings, || {
+            request.document.fields.model_only && is_named_by_active_skill()
+        })
+    }
+
+    fn render(&self, request: &Request, environment: &Environment) -> Rendered {
+        render::render(request, environment, &self.settings, &self.model)
+    }
+
+    fn resend(&self, request: &Request, rendered: &Rendered, seen: Seen) -> Resend {
+        if seen.is_compacted || !seen.is_same_body {
+            return Resend::Everything;
+        }
+        let appended = &rendered.text[rendered.body_len..];
+        Resend::Note(format!(
+            "The skill {} is already loaded; its instructions above still apply.{appended}",
+            request.skill.name
+        ))
+    }
+
+    fn enforces_bundle_limits(&self) -> bool {
+        true
+    }
+
+    fn agents(&self, environment: &Environment) -> Vec<Skill> {
+        folders::agents(environment, &self.settings, REACH)
+    }
+}
+
+/// Whether `body` has `/name` as a word of its own, and not as part of a path or an address.
+fn mentions(body: &str, name: &str) -> bool {
+    let continues = |character: char| character.is_alphanumeric() || "-_/".contains(character);
+    body.match_indices(&format!("/{name}")).any(|(at, found)| {
+        let after = &body[at + found.len()..];
+        !body[..at].ends_with(|before| continues(before) || ".~}:<".contains(before))
+            && !after.trim_start_matches(['.', ':']).starts_with(continues)
+    })
+}
+
+/// Gives each of several skills with one name its folder's path as an alias, for the model to call it by.
+fn name_twins_by_path(skills: &mut [Skill], environment: &Environment) {
+    let is_given = |skill: &Skill| skill.scope == Scope::Given && skill.standing.is_loaded();
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for skill in skills.iter().filter(|skill| is_given(skill)) {
+        *counts.entry(&skill.name).or_default() += 1;
+    }
+    let twins: Vec<usize> = (0..skills.len())
+        .filter(|&index| is_given(&skills[index]) && counts[skills[index].name.as_str()] > 1)
+        .collect();
+    let roots: Vec<_> = environment.skill_dirs.iter().map(|dir| environment.resolve(dir)).collect();
+    for index in twins {
+        let dir = skills[index].dir().unwrap_or(&skills[index].path);
+        let shared = dir.ancestors().skip(1).find(|parent| roots.iter().all(|root| root.starts_with(parent)));
+        let alias = join_parts(shared.and_then(|parent| dir.strip_prefix(parent).ok()).unwrap_or(dir), "/");
+        skills[index].aliases.insert(0, format!("./{alias}"));
+    }
+}

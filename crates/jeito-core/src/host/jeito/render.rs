@@ -1,0 +1,219 @@
+//! The text that Jeito gives the model. There is one pass, so no argument is ever scanned.
+
+use std::borrow::Cow;
+
+use super::commands::{self, Script};
+use crate::activate::{Rendered, Request};
+use crate::host::claude_code::inline::Inline;
+use crate::host::claude_code::models::Model;
+use crate::host::claude_code::placeholders::{self, Placeholder, Variables};
+use crate::host::claude_code::settings::Settings;
+use crate::host::claude_code::{calls, words};
+use crate::reason::line_of;
+use crate::{Environment, InlineCommand, Reason, Rule, Scope};
+
+pub(super) fn render(
+    request: &Request,
+    environment: &Environment,
+    settings: &Settings,
+    model: &Model,
+) -> Rendered {
+    let (skill, fields) = (request.skill, &request.document.fields);
+    let variables = Variables::new(
+        request,
+        skill.dir(),
+        environment,
+        fields.effort.unwrap_or_else(|| model.effort(None, settings)),
+    );
+    let mut left_out = Vec::new();
+    let mut effects = calls::effects(request, settings, &variables, &mut left_out);
+    if let Some(hooks) = &mut effects.hooks {
+        hooks.edit_texts(&|text| *text = variables.expand(text));
+    }
+
+    let body = with_line_feeds(request.document.body());
+    let first_line = line_of(&request.document.text, request.document.body_start);
+    let (mut meant, shown) = commands::find(&body);
+    if let Some(example) = shown.first() {
+        let line = first_line + line_of(&body, example.whole.start) - 1;
+        let message =
+            format!("the inline command on line {line} stands in an example or a comment, and is not run");
+        left_out.push(Reason::new(
+            Rule::NotApplied,
+            message,
+            "move it into the running text if it is meant to run",
+        ));
+    }
+    if skill.needs_trust() && !environment.trusted {
+        let withheld = [
+            (!std::mem::take(&mut effects.allowed_tools).is_empty(), "`allowed-tools`"),
+            (effects.hooks.take().is_some(), "hooks"),
+            (!std::mem::take(&mut meant).is_empty(), "inline commands"),
+        ];
+        let withheld: Vec<&str> =
+            withheld.into_iter().filter_map(|(is_withheld, what)| is_withheld.then_some(what)).collect();
+        if !withheld.is_empty() {
+            let message = format!(
+                "the project is not trusted, so the skill's {} are not applied",
+                withheld.join(" and ")
+            );
+            left_out.push(Reason::new(
+                Rule::UntrustedProject,
+                message,
+                "read the skill, then trust the project",
+            ));
+        }
+    }
+    // Whoever forbids inline commands, no other settings file allows them again.
+    let is_shell_disabled = settings.all("disableSkillShellExecution").any(|(_, value)| *value == true);
+    if is_shell_disabled && skill.scope != Scope::Enterprise && !std::mem::take(&mut meant).is_empty() {
+        left_out.push(calls::shell_disabled());
+    }
+
+    let arguments = request.call.arguments.trim();
+    let mut filler = Filler {
+        arguments,
+        // An apostrophe within a word is prose, not the start of a quotation.
+        words: words::split(arguments, |quote, before| {
+            quote == '"' || !before.is_some_and(char::is_alphanumeric)
+        }),
+        names: &fields.arguments,
+        takes_numbers: fields.argument_hint.is_some() || !fields.arguments.is_empty(),
+        variables: &variables,
+        has_placed_all: false,
+        placed: Vec::new(),
+        has_kept_number: false,
+    };
+    let (mut text, commands) = filler.fill(calls::base_directory_line(skill.dir()), &body, meant, first_line);
+    let body_len = text.len();
+    if !arguments.is_empty() && !filler.has_placed_all && filler.placed.is_empty() {
+        text.push_str("\n\nARGUMENTS: ");
+        text.push_str(arguments);
+    }
+    left_out.extend(filler.left_out());
+    Rendered { text, body_len, effects, commands, left_out }
+}
+
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+}
+
+struct Filler<'a> {
+    arguments: &'a str,
+    words: Vec<String>,
+    names: &'a [String],
+    takes_numbers: bool,
+    variables: &'a Variables,
+    has_placed_all: bool,
+    /// The positions of the words that have found a placeholder.
+    placed: Vec<usize>,
+    /// Whether a `$1` that has an argument was left as written.
+    has_kept_number: bool,
+}
+
+enum Piece<'a> {
+    Written(&'a str),
+    /// A value, whole and as separate words.
+    Value(&'a str, Vec<&'a str>),
+}
+
+impl Filler<'_> {
+    /// Appends `body` to `text`. Each command stays there as written, and is returned ready to run.
+    fn fill(
+        &mut self,
+        mut text: String,
+        body: &str,
+        inlines: Vec<Inline>,
+        mut line: usize,
+    ) -> (String, Vec<InlineCommand>) {
+        let (mut commands, mut copied) = (Vec::new(), 0);
+        for inline in inlines {
+            self.fill_prose(&mut text, &body[copied..inline.whole.start]);
+            line += body[copied..inline.whole.start].matches('\n').count();
+            let mut script = Script::default();
+            self.pieces(&body[inline.command], |piece| match piece {
+                Piece::Written(code) => script.push_code(code),
+                Piece::Value(whole, words) => script.push_data(whole, &words),
+            });
+            let written = &body[inline.whole.clone()];
+            commands.push(InlineCommand {
+                command: script.text,
+                variables: script.variables,
+                span: text.len()..text.len() + written.len(),
+                line,
+            });
+            text.push_str(written);
+            line += written.matches('\n').count();
+            copied = inline.whole.end;
+        }
+        self.fill_prose(&mut text, &body[copied..]);
+        (text, commands)
+    }
+
+    fn fill_prose(&mut self, text: &mut String, prose: &str) {
+        self.pieces(prose, |(Piece::Written(part) | Piece::Value(part, _))| text.push_str(part));
+    }
+
+    fn pieces(&mut self, source: &str, mut emit: impl FnMut(Piece)) {
+        let mut copied = 0;
+        for (span, placeholder) in placeholders::find(source, self.names) {
+            let single = |value| Piece::Value(value, vec![value]);
+            let piece = match placeholder {
+                Placeholder::Escape => Some(Piece::Written("")),
+                Placeholder::Variable(name) => self.variables.get(name).map(single),
+                Placeholder::All => {
+                    self.has_placed_all = true;
+                    Some(Piece::Value(self.arguments, self.words.iter().map(String::as_str).collect()))
+                }
+                Placeholder::Numbered(position) if !self.takes_numbers => {
+                    self.has_kept_number |= position < self.words.len();
+                    None
+                }
+                Placeholder::Indexed(position)
+                | Placeholder::Numbered(position)
+                | Placeholder::Named(position) => {
+                    let word = self.words.get(position);
+                    self.placed.extend(word.map(|_| position));
+                    let nothing =
+                        matches!(placeholder, Placeholder::Named(_)).then(|| Piece::Value("", Vec::new()));
+                    word.map(|word| single(word)).or(nothing)
+                }
+            };
+            if let Some(piece) = piece {
+                emit(Piece::Written(&source[copied..span.start]));
+                emit(piece);
+                copied = span.end;
+            }
+        }
+        emit(Piece::Written(&source[copied..]));
+    }
+
+    /// What became of arguments that the caller may have expected to be used.
+    fn left_out(mut self) -> Vec<Reason> {
+        let mut reasons = Vec::new();
+        if self.has_kept_number {
+            let message = "`$0`, `$1` and the like stay as written, because the skill declares no arguments";
+            reasons.push(Reason::new(
+                Rule::NotApplied,
+                message,
+                "if they are placeholders, add `argument-hint` or `arguments`",
+            ));
+        }
+        self.placed.sort_unstable();
+        let unplaced = self
+            .words
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| self.placed.binary_search(position).is_err());
+        let unplaced: Vec<&str> = unplaced.map(|(_, word)| word.as_str()).collect();
+        if !self.has_placed_all && !self.placed.is_empty() && !unplaced.is_empty() {
+            let message = format!("the body has no placeholder for these arguments: {}", unplaced.join(" "));
+            reasons.push(Reason::new(
+                Rule::NotApplied,
+                message,
+                "quote words that belong together; the first argument is `$0`",
+            ));
+        }
+        reasons
+    }
+}

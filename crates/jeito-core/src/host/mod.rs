@@ -1,0 +1,151 @@
+//! The agents that Jeito knows. Each one's behaviour lives in its profile, and nowhere else.
+
+mod claude_code;
+mod jeito;
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+
+use crate::activate::{Rendered, Request, Resend, Seen};
+use crate::catalog::Listing;
+use crate::{Document, Environment, Note, Reason, Skill};
+
+/// An agent whose handling of skills is reproduced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Host {
+    /// Claude Code, predicted exactly, faults included.
+    ClaudeCode,
+    /// Jeito's own runtime: Claude Code's folders and syntax, read as their authors meant them.
+    Jeito,
+}
+
+/// What is known of a host before any file is read.
+pub(crate) struct Facts {
+    id: &'static str,
+    /// The version that the profile was recorded against.
+    version: &'static str,
+    /// Folders, in a project or at home, that show the host to be in use.
+    own_folders: &'static [&'static str],
+    parse: fn(&[u8]) -> Document,
+    profile: fn(&Environment, &mut Vec<Note>) -> Box<dyn Profile>,
+}
+
+impl Host {
+    /// Every host.
+    pub const ALL: &[Host] = &[Host::ClaudeCode, Host::Jeito];
+
+    fn facts(self) -> &'static Facts {
+        match self {
+            Host::ClaudeCode => &claude_code::FACTS,
+            Host::Jeito => &jeito::FACTS,
+        }
+    }
+
+    /// The name used on the command line, such as `claude-code`.
+    pub fn id(self) -> &'static str {
+        self.facts().id
+    }
+
+    /// The version of the agent that the profile reproduces.
+    pub fn version(self) -> &'static str {
+        self.facts().version
+    }
+
+    /// Whether the host's own folder exists in the project or at home.
+    pub fn is_in_use(self, environment: &Environment) -> bool {
+        let mut places = environment.project_dirs().into_iter().chain(environment.home());
+        places.any(|place| self.facts().own_folders.iter().any(|folder| place.join(folder).is_dir()))
+    }
+
+    /// Parses a `SKILL.md` as this host does. It never fails: see [`Document::problems`] and
+    /// [`Document::refusal`].
+    ///
+    /// ```
+    /// use jeito_core::Host;
+    ///
+    /// let file = b"---\ndescription: Fixes issue #12\n---\nSteps.\n";
+    /// assert_eq!(Host::Jeito.parse(file).fields.description.unwrap(), "Fixes issue #12");
+    ///
+    /// let misread = Host::ClaudeCode.parse(file);
+    /// assert_eq!(misread.fields.description.unwrap(), "Fixes issue");
+    /// assert_eq!((misread.problems[0].line, &misread.problems[0].lost[..]), (2, &["description"][..]));
+    /// ```
+    pub fn parse(self, bytes: &[u8]) -> Document<'_> {
+        (self.facts().parse)(bytes)
+    }
+
+    pub(crate) fn profile(self, environment: &Environment, notes: &mut Vec<Note>) -> Box<dyn Profile> {
+        (self.facts().profile)(environment, notes)
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.id())
+    }
+}
+
+impl FromStr for Host {
+    type Err = String;
+
+    fn from_str(id: &str) -> Result<Self, String> {
+        Host::ALL.iter().copied().find(|host| host.id() == id).ok_or_else(|| {
+            let known: Vec<_> = Host::ALL.iter().map(|host| host.id()).collect();
+            format!("there is no host `{id}`; choose from {}", known.join(", "))
+        })
+    }
+}
+
+impl Serialize for Host {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.id())
+    }
+}
+
+/// A host with its settings read: its decision at each stage of the pipeline, in order.
+pub(crate) trait Profile: Send + Sync {
+    /// Every skill and near miss, unread, in order of precedence.
+    fn find(&self, environment: &Environment, notes: &mut Vec<Note>) -> Vec<Skill>;
+
+    /// Refuses a skill's file for being, or having become, a link that the host does not follow.
+    fn check_link(&self, _path: &Path) -> Result<(), Reason> {
+        Ok(())
+    }
+
+    fn max_file_bytes(&self, skill: &Skill) -> u64;
+
+    fn parse<'a>(&self, bytes: &'a [u8]) -> Document<'a>;
+
+    /// What stands in for a missing description, given at least the body's first line.
+    fn fallback_description(&self, skill: &Skill, body: &str) -> String;
+
+    /// Settles names, clashes and switches, and leaves `skills` in the catalog's order.
+    fn resolve(&self, skills: &mut Vec<Skill>, environment: &Environment, notes: &mut Vec<Note>);
+
+    /// Whether discovery would find more once `file` is among the touched files.
+    fn is_woken_by(&self, skills: &[Skill], environment: &Environment, file: &Path) -> bool;
+
+    /// Fits `offered` into the budget. `is_first` is false for skills that appear during a conversation.
+    fn listing(&self, offered: &[&Skill], environment: &Environment, is_first: bool) -> Listing;
+
+    fn bytes_per_token(&self) -> u64;
+
+    /// Refuses a call that the skill's flags or the settings forbid.
+    fn permit(&self, request: &Request) -> Result<(), Reason>;
+
+    /// The text for the model, and what comes with it.
+    fn render(&self, request: &Request, environment: &Environment) -> Rendered;
+
+    /// What to send when the conversation has had this skill before.
+    fn resend(&self, request: &Request, rendered: &Rendered, seen: Seen) -> Resend;
+
+    /// Whether a skill past the bundle limits is refused, as opposed to predicted without its files.
+    fn enforces_bundle_limits(&self) -> bool;
+
+    /// The agent files, unread, in order of precedence.
+    fn agents(&self, environment: &Environment) -> Vec<Skill>;
+}

@@ -1,0 +1,22 @@
+//! The sizes past which a skill is refused. Each leaves every other skill unaffected.
+
+/// Bytes in a `SKILL.md`. A host may set a lower limit of its own.
+pub const SKILL_FILE_BYTES: u64 = 2 << 20;
+
+/// Bytes in the frontmatter, with its aliases expanded.
+pub const FRONTMATTER_BYTES: usize = 64 << 10;
+
+/// Levels of nesting in the frontmatter, with its aliases expanded.
+pub const FRONTMATTER_LEVELS: usize = 32;
+
+/// Files in one skill.
+pub const BUNDLE_FILES: usize = 20_000;
+
+/// Bytes in one skill.
+pub const BUNDLE_BYTES: u64 = 256 << 20;
+
+/// Skills in one library.
+pub const LIBRARY_SKILLS: usize = 200_000;
+
+/// Bytes in a settings file or plugin manifest. Claude Code's state file grows with use.
+pub const SETTINGS_BYTES: u64 = 256 << 20;

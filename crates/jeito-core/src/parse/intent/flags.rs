@@ -1,0 +1,99 @@
+//! Makes sure that no protective field is lost, wherever and however it was written.
+
+use std::ops::Range;
+
+use super::keys::{self, PROTECTIVE};
+use super::lines;
+use crate::parse::fields::{USER_INVOCABLE_KEY, USER_ONLY_KEY, flag};
+use crate::parse::{Entry, Mapping, Node, Value};
+use crate::{Problem, Reason, Rule};
+
+/// Each invocation flag, with the value that restricts.
+const FLAGS: [(&str, bool); 2] = [(USER_ONLY_KEY, true), (USER_INVOCABLE_KEY, false)];
+
+/// Refuses a file that sets a protective field from `start` on, where no frontmatter is recognised.
+///
+/// The search ends at a code fence after some text, which is an example and not a setting.
+pub(super) fn refuse_stranded(text: &str, start: usize) -> Result<(), Problem> {
+    let content = lines(text, start..text.len()).filter(|(_, line)| !line.trim().is_empty());
+    for (index, (at, line)) in content.enumerate() {
+        if index > 0 && (line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~")) {
+            break;
+        }
+        if let Some((field, _)) = setting(line) {
+            let message = format!("`{field}` stands outside the frontmatter, where it would protect nothing");
+            let hint = "start the file with `---`, then the fields, then `---`";
+            return Err(Reason::new(Rule::MisplacedFlag, message, hint)
+                .at(text, at..at + line.len())
+                .in_field(Some(field)));
+        }
+    }
+    Ok(())
+}
+
+/// The protective field that a line sets, and the value.
+fn setting(line: &str) -> Option<(&'static str, &str)> {
+    let line =
+        line.trim_start_matches(|character: char| character.is_whitespace() || character == '\u{feff}');
+    if !line.starts_with(['d', 'D', 'u', 'U', '"', '\'']) {
+        return None;
+    }
+    let (key, value) = keys::split(line).or_else(|| line.split_once('=')).or_else(|| line.split_once(' '))?;
+    let field = keys::field(key.trim()).filter(|field| PROTECTIVE.contains(field))?;
+    let value = value.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'', ',']);
+    // A sentence that merely begins with the field's name sets nothing.
+    (!value.contains(' ') || field == "disallowed-tools" && line.contains(':')).then_some((field, value))
+}
+
+/// Reduces each flag to one boolean, the most restrictive of all that were written.
+pub(super) fn settle(
+    frontmatter: &mut Mapping,
+    text: &str,
+    block: Range<usize>,
+    problems: &mut Vec<Problem>,
+) -> Result<(), Problem> {
+    for (at, line) in lines(text, block) {
+        let span = at..at + line.len();
+        let Some((field, value)) = setting(line) else { continue };
+        if frontmatter.entries.iter().any(|entry| entry.key == field && span.contains(&entry.key_span.start))
+        {
+            continue;
+        }
+        let message = format!("`{field}` is part of the value above it, not a field of its own");
+        let problem =
+            Reason::new(Rule::MisplacedFlag, message, format!("write `{field}: …` at the start of a line"))
+                .at(text, span.clone())
+                .in_field(Some(field));
+        let value = Value::Text(value.to_owned());
+        match FLAGS.into_iter().find(|&(key, _)| key == field) {
+            Some((_, restricting)) if flag(&value) == Some(!restricting) => {}
+            Some(_) if flag(&value).is_some() => {
+                frontmatter.entries.push(Entry {
+                    key: field.to_owned(),
+                    key_span: span.clone(),
+                    node: Node { value, span },
+                });
+                problems.push(problem);
+            }
+            _ => return Err(problem),
+        }
+    }
+    for (field, restricting) in FLAGS {
+        let mut restricts = false;
+        for entry in frontmatter.entries.iter().filter(|entry| entry.key == field) {
+            restricts |= restricting
+                == flag(&entry.node.value).ok_or_else(|| {
+                    let reason = Reason::new(
+                        Rule::InvalidValue,
+                        format!("`{field}` is neither true nor false"),
+                        "write `true` or `false`",
+                    );
+                    reason.at(text, entry.key_span.clone()).in_field(Some(field))
+                })?;
+        }
+        for entry in frontmatter.entries.iter_mut().filter(|entry| entry.key == field) {
+            entry.node.value = Value::Bool(restricts == restricting);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! Reads a skill as its author meant it, and says what had to be forgiven.
+//!
+//! This is the `jeito` host's parser. It is also the yardstick for the other hosts: where one of them
+//! reads something else, the problems found here are the explanation.
+
+mod delimiters;
+mod flags;
+mod keys;
+mod mend;
+mod recover;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::patch::Patched;
+use super::yaml::{self, Error};
+use super::{Document, Mapping, Value, skip_space};
+use crate::{Problem, Reason, Rule};
+
+/// Parses the bytes of a file.
+pub(crate) fn read(bytes: &[u8]) -> Document<'_> {
+    let encoding = Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
+    // The mark stays in the text, so that spans in a UTF-8 file are offsets in the file.
+    let (text, damaged) = encoding.decode_without_bom_handling(bytes);
+    let mut problems = Vec::new();
+    if encoding != UTF_8 || damaged {
+        let (message, at) = match text.find('\u{fffd}').filter(|_| damaged) {
+            Some(at) => (Cow::from("some bytes are not UTF-8, and reach the model as \u{fffd}"), at),
+            None => (format!("the file is saved as {}", encoding.name()).into(), 0),
+        };
+        problems.push(Reason::new(Rule::NotUtf8, message, "save it as UTF-8").at(&text, at..at));
+    }
+    match frontmatter(&text, &mut problems) {
+        Ok((frontmatter, body_start)) => {
+            Document { problems, ..Document::new(text, frontmatter, body_start) }
+        }
+        Err(refusal) => Document { problems, ..Document::refused(text, refusal) },
+    }
+}
+
+/// Adds to a stricter host's `document` the problems of its file, each with the fields that it costs.
+///
+/// `block` is the frontmatter if the host parsed it without any repair, which spares a clean file a second parse.
+pub(crate) fn explain(document: &mut Document, bytes: &[u8], block: Option<Range<usize>>) {
+    if matches!(document.text, Cow::Borrowed(_))
+        && let Some(block) = block
+        && delimiters::is_plain(&document.text, &block)
+        && mend::is_needless(&document.frontmatter, &document.text, block)
+    {
+        return;
+    }
+    let meant = read(bytes);
+    let lost = match &meant.refusal {
+        None => meant.fields.differences(&document.fields),
+        Some(_) if document.frontmatter.entries.is_empty() => vec!["frontmatter"],
+        Some(problem) => problem.field.into_iter().collect(),
+    };
+    let mut problems: Vec<Problem> = meant.problems.into_iter().chain(meant.refusal).collect();
+    for field in lost {
+        // Blame the fault in the field itself, else the gravest one that can take other fields with it.
+        let own = problems.iter().position(|problem| problem.field == Some(field));
+        let spreading = SPREADING.iter().find_map(|&rule| {
+            let is_cause = |problem: &Problem| {
+                problem.reason.rule == rule && (rule != Rule::NotUtf8 || problem.span.start == 0)
+            };
+            problems.iter().position(is_cause)
+        });
+        let cause =
+            if document.frontmatter.entries.is_empty() { spreading.or(own) } else { own.or(spreading) };
+        if let Some(cause) = cause {
+            problems[cause].lost.push(field);
+        }
+    }
+    document.problems = problems;
+}
+
+const SPREADING: [Rule; 7] = [
+    Rule::NotUtf8,
+    Rule::FrontmatterNotFirst,
+    Rule::FrontmatterUnclosed,
+    Rule::DashesInFrontmatter,
+    Rule::InvalidYaml,
+    Rule::FrontmatterDelimiter,
+    Rule::MisplacedFlag,
+];
+
+/// The mended frontmatter, and where the body starts.
+fn frontmatter(text: &str, problems: &mut Vec<Problem>) -> Result<(Mapping, usize), Problem> {
+    let Some(opening) = delimiters::opening(text) else {
+        flags::refuse_stranded(text, 0)?;
+        return Ok((Mapping::default(), text.len() - text.trim_start_matches('\u{feff}').len()));
+    };
+    problems.extend(opening.problems.iter().cloned());
+    let mut first_failure = None;
+    for closing in delimiters::closings(text, &opening) {
+        let block = opening.end..closing.start;
+        let mut found = closing.problems;
+        match entries(text, block.clone(), &mut found) {
+            Ok(mut frontmatter) => {
+                let body_start = skip_space(text, closing.end);
+                if closing.is_doubtful || text[body_start..].starts_with("---") {
+                    flags::refuse_stranded(text, body_start)?;
+                }
+                mend::mend(&mut frontmatter, text, block, &mut found)?;
+                problems.extend(found);
+                return Ok((frontmatter, body_start));
+            }
+            Err(problem) => _ = first_failure.get_or_insert(problem),
+        }
+    }
+    Err(first_failure.unwrap_or_else(|| {
+        let hint = "add a line of `---` after the last field";
+        Reason::new(Rule::FrontmatterUnclosed, "the frontmatter is never closed", hint)
+            .at(text, opening.start..opening.end)
+    }))
+}
+
+fn entries(text: &str, block: Range<usize>, problems: &mut Vec<Problem>) -> Result<Mapping, Problem> {
+    match yaml::parse(text, &Patched::unchanged(text, block.clone())).map(|node| node.value) {
+        Ok(Value::Map(mapping)) => Ok(mapping),
+        Ok(Value::Null) => Ok(Mapping::default()),
+        Ok(_) | Err(Error::Syntax { .. }) => recover::entries(text, block, problems),
+        Err(limit) => Err(limit.problem(text, block)),
+    }
+}
+
+/// The lines of `text` within `span`, each with its offset and without its ending: LF, CRLF or CR.
+fn lines(text: &str, span: Range<usize>) -> impl Iterator<Item = (usize, &str)> + Clone {
+    let mut start = span.start;
+    std::iter::from_fn(move || {
+        let rest = text.get(start..span.end).filter(|rest| !rest.is_empty())?;
+        let length = rest.bytes().position(|byte| byte == b'\n' || byte == b'\r').unwrap_or(rest.len());
+        let line = (start, &rest[..length]);
+        start += length + if rest[length..].starts_with("\r\n") { 2 } else { 1 };
+        Some(line)
+    })
+}

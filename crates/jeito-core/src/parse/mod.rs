@@ -1,0 +1,63 @@
+//! From the text of a `SKILL.md` to its fields, with spans and problems. Nothing here does I/O.
+
+mod fields;
+pub(crate) mod intent;
+pub(crate) mod patch;
+mod tool_rules;
+mod value;
+pub(crate) mod yaml;
+
+use std::borrow::Cow;
+
+pub use fields::{Effort, Fields};
+pub use value::{Entry, Mapping, Node, Value};
+
+use crate::Problem;
+
+/// A `SKILL.md`, command or agent file as one host reads it. See [`Host::parse`](crate::Host::parse).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Document<'a> {
+    /// The file's text. Spans are byte ranges in it, and so in the file if that is valid UTF-8.
+    pub text: Cow<'a, str>,
+    /// The frontmatter's entries, in order. Empty if the host finds none.
+    pub frontmatter: Mapping,
+    /// The values of the fields.
+    pub fields: Fields,
+    /// Where the body starts in `text`.
+    pub body_start: usize,
+    /// What is wrong with the file, whether or not the host copes.
+    pub problems: Vec<Problem>,
+    /// Why the host does not load the file at all.
+    pub refusal: Option<Problem>,
+}
+
+impl<'a> Document<'a> {
+    pub(crate) fn new(text: Cow<'a, str>, frontmatter: Mapping, body_start: usize) -> Self {
+        let fields = Fields::read(&frontmatter);
+        Self { text, frontmatter, fields, body_start, problems: Vec::new(), refusal: None }
+    }
+
+    pub(crate) fn refused(text: Cow<'a, str>, problem: Problem) -> Self {
+        Self { refusal: Some(problem), ..Self::new(text, Mapping::default(), 0) }
+    }
+
+    /// The instructions after the frontmatter.
+    pub fn body(&self) -> &str {
+        &self.text[self.body_start..]
+    }
+}
+
+/// White space as JavaScript knows it, which is how the format's reference hosts trim.
+pub(crate) fn is_space(character: char) -> bool {
+    character == '\u{feff}' || (character.is_whitespace() && character != '\u{85}')
+}
+
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(is_space)
+}
+
+/// Where the body starts, given the end of the closing delimiter.
+pub(crate) fn skip_space(text: &str, offset: usize) -> usize {
+    text.len() - text[offset..].trim_start_matches(is_space).len()
+}

@@ -1,0 +1,78 @@
+//! Splitting `allowed-tools` and `disallowed-tools` into rules such as `Bash(git:*)`.
+
+/// Splits as the format defines it: at commas and spaces outside brackets.
+pub(super) fn split(lists: &[&str]) -> Vec<String> {
+    lists
+        .iter()
+        .flat_map(|list| split_at(list, |character| matches!(character, ',' | ' ')))
+        .map(str::to_owned)
+        .collect()
+}
+
+fn split_at(list: &str, is_separator: impl Fn(char) -> bool) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    let rules = list.split(move |character| {
+        match character {
+            '(' => depth += 1,
+            ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth == 0 && is_separator(character)
+    });
+    rules.map(str::trim).filter(|rule| !rule.is_empty())
+}
+
+/// The rules that an author meant, and the pieces that are no rule at all.
+#[derive(Default)]
+pub(super) struct Meant {
+    pub(super) rules: Vec<String>,
+    pub(super) malformed: Vec<String>,
+}
+
+/// Splits at any separator that people use, and keeps `Bash (git:*)` together as one narrow rule.
+pub(super) fn meant(lists: &[&str]) -> Meant {
+    let mut pieces: Vec<String> = Vec::new();
+    for list in lists {
+        let list = list.trim();
+        let list = list.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(list);
+        for piece in split_at(list, |character| matches!(character, ',' | ';') || character.is_whitespace()) {
+            let piece = piece.trim_matches(['"', '\'', '`']);
+            match pieces.last_mut() {
+                Some(tool) if piece.starts_with('(') && !tool.contains('(') => tool.push_str(piece),
+                _ if piece == "-" => {}
+                _ => pieces.push(piece.to_owned()),
+            }
+        }
+    }
+    let mut meant = Meant::default();
+    for piece in pieces {
+        match well_formed(&piece) {
+            Some(rules) => meant.rules.extend(rules),
+            None => meant.malformed.push(piece),
+        }
+    }
+    meant
+}
+
+/// The rule, or one rule per pattern of `Bash(a:*, b:*)`.
+fn well_formed(piece: &str) -> Option<Vec<String>> {
+    let is_tool = |name: &str| {
+        name.starts_with(|first: char| first.is_ascii_alphabetic())
+            && name.chars().all(|character| character.is_ascii_alphanumeric() || "_-.:*/".contains(character))
+    };
+    let Some((tool, rest)) = piece.split_once('(') else {
+        return is_tool(piece).then(|| vec![piece.to_owned()]);
+    };
+    let pattern = rest.strip_suffix(')').filter(|pattern| is_tool(tool) && !pattern.trim().is_empty())?;
+    if pattern.matches('(').count() != pattern.matches(')').count() {
+        return None;
+    }
+    let prefixes: Vec<&str> = pattern.split(',').map(str::trim).collect();
+    let is_list =
+        prefixes.len() > 1 && prefixes.iter().all(|prefix| prefix.len() > 2 && prefix.ends_with(":*"));
+    Some(if is_list {
+        prefixes.iter().map(|prefix| format!("{tool}({prefix})")).collect()
+    } else {
+        vec![piece.to_owned()]
+    })
+}

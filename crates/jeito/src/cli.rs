@@ -1,0 +1,72 @@
+//! The commands, and the options that all of them take.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use jeito_core::Host;
+
+use crate::commands::{list, load, preload, read};
+
+/// See what each agent's model receives from your skills, and why.
+#[derive(Parser)]
+#[command(version, after_help = "Without a command, jeito lists the skills.")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) options: Options,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Show every skill against every host: its state, its cost and its use
+    List(list::Arguments),
+    /// Print level 1: the names and descriptions that the model always sees
+    Catalog,
+    /// Print level 2: what the model receives when a skill is called
+    Load(load::Arguments),
+    /// Print level 3: a file bundled with a skill
+    Read(read::Arguments),
+    /// Print the skills that a subagent starts with
+    Preload(preload::Arguments),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options for every command")]
+pub(crate) struct Options {
+    /// Work as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub(crate) directory: Option<PathBuf>,
+    /// Whose rules to apply; may be repeated [default: for list, the agents in use; else jeito]
+    #[arg(long = "host", value_name = "ID", global = true, value_delimiter = ',', value_parser = host_parser())]
+    pub(crate) hosts: Vec<Host>,
+    /// The model, which sets the catalog's budget [default: the host's setting]
+    #[arg(long, global = true)]
+    pub(crate) model: Option<String>,
+    /// The catalog's size, in place of the one that follows from the model
+    #[arg(long, value_name = "CHARACTERS", global = true)]
+    pub(crate) budget: Option<usize>,
+    /// Also take the skills of the project in DIR
+    #[arg(long = "add-dir", value_name = "DIR", global = true)]
+    pub(crate) added_dirs: Vec<PathBuf>,
+    /// Also take the plugin in DIR
+    #[arg(long = "plugin-dir", value_name = "DIR", global = true)]
+    pub(crate) plugin_dirs: Vec<PathBuf>,
+    /// Take the skills at any depth under DIR, in place of discovery
+    #[arg(long = "skills", value_name = "DIR", global = true, conflicts_with_all = ["added_dirs", "plugin_dirs"])]
+    pub(crate) skill_dirs: Vec<PathBuf>,
+    /// Suppose that the agent has opened FILE, which wakes the skills that wait for it
+    #[arg(long = "touch", value_name = "FILE", global = true)]
+    pub(crate) touched: Vec<PathBuf>,
+    /// Trust the project's grants, hooks and inline commands for this call
+    #[arg(long, global = true)]
+    pub(crate) trust: bool,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+fn host_parser() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(Host::ALL.iter().map(|host| host.id())).try_map(|id| id.parse::<Host>())
+}

@@ -1,0 +1,63 @@
+//! `jeito list`: every skill against every host.
+
+mod attention;
+mod json;
+mod table;
+
+use clap::Args;
+use jeito_core::{Catalog, CatalogEntry, Library, Reason};
+
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output::Output;
+
+#[derive(Args, Default)]
+pub(crate) struct Arguments {
+    /// Also count each skill's bundled files, which takes a walk through them
+    #[arg(long)]
+    files: bool,
+    /// Explain every fault, also those that the hosts cope with
+    #[arg(long)]
+    all: bool,
+}
+
+/// One host's answer.
+struct View {
+    library: &'static Library,
+    catalog: Catalog<'static>,
+    /// With `--files`, for each entry: the tokens in its bundled files.
+    files: Vec<Result<u64, Reason>>,
+}
+
+impl View {
+    fn new(library: &'static Library, counts_files: bool) -> Self {
+        let catalog = library.catalog();
+        let files = catalog.entries.iter().filter(|_| counts_files).map(|entry| {
+            let bundle =
+                if entry.skill.standing.is_loaded() { entry.skill.bundle()?.files } else { Vec::new() };
+            Ok(library.estimate_tokens(bundle.iter().map(|file| file.bytes).sum()))
+        });
+        Self { library, files: files.collect(), catalog }
+    }
+
+    fn catalog_tokens(&self, entry: &CatalogEntry) -> u64 {
+        self.library.estimate_tokens(entry.span.len() as u64)
+    }
+
+    fn body_tokens(&self, entry: &CatalogEntry) -> u64 {
+        self.library.estimate_tokens(entry.skill.body_bytes)
+    }
+}
+
+pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
+    let views: Vec<View> = context
+        .judged_hosts()?
+        .into_iter()
+        .map(|host| View::new(context.discover(host), arguments.files))
+        .collect();
+    if output.is_json {
+        return Ok(json::write(&views, output)?);
+    }
+    table::write(&views, arguments.files, output)?;
+    Ok(attention::write(&views, arguments.all, output)?)
+}

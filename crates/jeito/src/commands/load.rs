@@ -1,0 +1,192 @@
+//! `jeito load`: level 2. It prints what the model would receive, and runs nothing.
+
+use std::io;
+
+use clap::{Args, ValueEnum};
+use jeito_core::{
+    Activation, BundledFile, Call, Caller, Conversation, Effects, Host, InlineCommand, Library, Problem,
+    Reason, Rule,
+};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output::text::{counted, grouped, some_of};
+use crate::output::{JsonPath, Output};
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The skill's name or path
+    skill: String,
+    /// What would follow `/name`, as one string or as separate words
+    #[arg(value_name = "ARGUMENTS", allow_hyphen_values = true)]
+    first: Option<String>,
+    #[arg(hide = true)]
+    more: Vec<String>,
+    /// Who calls the skill
+    #[arg(long = "as", value_name = "CALLER", default_value = "user")]
+    caller: Who,
+    /// Call it from the instructions of this other skill
+    #[arg(long, value_name = "SKILL", conflicts_with = "caller")]
+    from: Option<String>,
+    /// The value of ${CLAUDE_SESSION_ID} [default: a fixed stand-in]
+    #[arg(long, value_name = "ID")]
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    session_id: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Who {
+    User,
+    Model,
+}
+
+impl Arguments {
+    /// The argument string. Words that the shell kept together are quoted again.
+    fn text(&self) -> String {
+        if self.more.is_empty() {
+            return self.first.clone().unwrap_or_default();
+        }
+        let quoted = |word: &String| match word {
+            _ if !word.is_empty() && !word.contains(char::is_whitespace) => word.clone(),
+            _ if word.contains(['"', '\\']) => format!("'{}'", word.replace('\'', r"'\''")),
+            _ => format!("\"{word}\""),
+        };
+        self.first.iter().chain(&self.more).map(quoted).collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct Json<'a> {
+    host: Host,
+    name: &'a str,
+    path: JsonPath<'a>,
+    text: &'a str,
+    #[serde(flatten)]
+    effects: &'a Effects,
+    commands: &'a [InlineCommand],
+    files: &'a [BundledFile],
+    estimated_tokens: Tokens,
+    left_out: &'a [Reason],
+    problems: &'a [Problem],
+}
+
+#[derive(Serialize)]
+struct Tokens {
+    body: u64,
+    files: u64,
+}
+
+impl Tokens {
+    fn of(library: &Library, activation: &Activation) -> Self {
+        let files = activation.files.iter().map(|file| file.bytes).sum();
+        Self {
+            body: library.estimate_tokens(activation.text.len() as u64),
+            files: library.estimate_tokens(files),
+        }
+    }
+}
+
+impl<'a> Json<'a> {
+    pub(super) fn new(library: &Library, activation: &'a Activation) -> Self {
+        Self {
+            host: library.host(),
+            name: &activation.name,
+            path: JsonPath(&activation.path),
+            text: &activation.text,
+            effects: &activation.effects,
+            commands: &activation.commands,
+            files: &activation.files,
+            estimated_tokens: Tokens::of(library, activation),
+            left_out: &activation.left_out,
+            problems: &activation.problems,
+        }
+    }
+}
+
+pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
+    context.for_each_host(output, |library, output| {
+        let mut conversation =
+            arguments.session_id.as_ref().map_or_else(Conversation::default, Conversation::new);
+        let parent = arguments
+            .from
+            .as_deref()
+            .map(|from| activate_either_way(library, &mut conversation, from))
+            .transpose()?;
+        let caller = match (&parent, arguments.caller) {
+            (Some(parent), _) => Caller::Skill(&parent.name),
+            (None, Who::User) => Caller::User,
+            (None, Who::Model) => Caller::Model,
+        };
+        let (library, name) = context.locate(library, &arguments.skill, caller)?;
+        let activation = library
+            .activate(&mut conversation, Call::new(caller, &name).with_arguments(&arguments.text()))?;
+        if output.is_json {
+            return Ok(output.json(&Json::new(library, &activation))?);
+        }
+        output.verbatim(activation.text.as_bytes())?;
+        Ok(report(library, &activation, output)?)
+    })
+}
+
+fn activate_either_way(
+    library: &Library,
+    conversation: &mut Conversation,
+    skill: &str,
+) -> Result<Activation, Reason> {
+    match library.activate(conversation, Call::by_user(skill)) {
+        Err(reason) if reason.rule == Rule::ModelOnly => {
+            library.activate(conversation, Call::by_model(skill))
+        }
+        outcome => outcome,
+    }
+}
+
+/// What comes with the text.
+pub(super) fn report(library: &Library, activation: &Activation, output: &mut Output) -> io::Result<()> {
+    let (effects, tokens) = (&activation.effects, Tokens::of(library, activation));
+    output.fact(
+        library.host().id(),
+        &format!("{}, an estimated {} tokens", activation.name, grouped(tokens.body)),
+    )?;
+    let files = some_of(activation.files.iter().map(|file| file.path.as_str()), 10);
+    let hooks = effects
+        .hooks
+        .as_ref()
+        .and_then(|hooks| hooks.as_mapping())
+        .map(|hooks| some_of(hooks.entries.iter().map(|entry| entry.key.as_str()), 10));
+    let facts = [
+        ("pre-approved", effects.allowed_tools.join(", ")),
+        ("refused", effects.disallowed_tools.join(", ")),
+        ("model", effects.model.clone().unwrap_or_default()),
+        ("effort", effects.effort.map(|effort| effort.to_string()).unwrap_or_default()),
+        ("hooks", hooks.unwrap_or_default()),
+        (
+            "runs in a subagent",
+            if effects.fork {
+                effects.agent.clone().unwrap_or_else(|| "the default one".to_owned())
+            } else {
+                String::new()
+            },
+        ),
+        (
+            &format!(
+                "{} on demand, an estimated {} tokens",
+                counted(activation.files.len(), "file"),
+                grouped(tokens.files)
+            ),
+            files,
+        ),
+    ];
+    for (label, text) in facts.iter().filter(|(_, text)| !text.is_empty()) {
+        output.fact(label, text)?;
+    }
+    for command in &activation.commands {
+        output.fact(
+            &format!("inline command on line {}, not run", command.line),
+            &activation.text[command.span.clone()],
+        )?;
+    }
+    activation.problems.iter().try_for_each(|problem| output.problem(&activation.path, problem))?;
+    activation.left_out.iter().try_for_each(|reason| output.warning(None, reason))
+}

@@ -1,0 +1,7 @@
+//! A module per command. Each one asks the library and presents the answer.
+
+pub(crate) mod catalog;
+pub(crate) mod list;
+pub(crate) mod load;
+pub(crate) mod preload;
+pub(crate) mod read;

@@ -1,0 +1,34 @@
+//! The `jeito` command: arguments in, a command's output out. The rules are all in the library.
+
+mod cli;
+mod commands;
+mod config;
+mod context;
+mod failure;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cli::{Cli, Command};
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output::Output;
+
+fn main() -> ExitCode {
+    let Cli { options, command } = Cli::parse();
+    let mut output = Output::new(options.json);
+    let outcome = Context::new(options).and_then(|context| run(command, &context, &mut output));
+    output.finish(outcome)
+}
+
+fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Result<(), Failure> {
+    match command.unwrap_or_else(|| Command::List(commands::list::Arguments::default())) {
+        Command::List(arguments) => commands::list::run(&arguments, context, output),
+        Command::Catalog => commands::catalog::run(context, output),
+        Command::Load(arguments) => commands::load::run(&arguments, context, output),
+        Command::Read(arguments) => commands::read::run(&arguments, context, output),
+        Command::Preload(arguments) => commands::preload::run(&arguments, context, output),
+    }
+}

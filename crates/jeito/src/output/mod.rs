@@ -1,0 +1,181 @@
+//! All printing. Results go to stdout and everything else to stderr; a skill's text stays text in both.
+
+mod json;
+pub(crate) mod text;
+
+use std::fmt::{self, Display};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use jeito_core::{Host, Note, Problem, Reason};
+use serde::Serialize;
+use serde_json::json;
+
+pub(crate) use self::json::{JsonNote, JsonPath};
+use self::text::{one_line, visible};
+use crate::failure::Failure;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const WARN: Style = AnsiColor::Yellow.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default();
+
+/// Applies styles, or none where colour is unwanted.
+#[derive(Clone, Copy)]
+pub(crate) struct Paint {
+    has_colour: bool,
+}
+
+impl Paint {
+    pub(crate) fn with(self, style: Style, text: impl Display) -> impl Display {
+        fmt::from_fn(move |f| if self.has_colour { write!(f, "{style}{text}{style:#}") } else { text.fmt(f) })
+    }
+}
+
+pub(crate) struct Output {
+    pub(crate) stdout: BufWriter<StdoutLock<'static>>,
+    pub(crate) paint: Paint,
+    pub(crate) is_json: bool,
+    is_terminal: bool,
+    /// Paths are shown from here, so that they can be opened from the user's shell.
+    shell_dir: Option<PathBuf>,
+    home: Option<PathBuf>,
+}
+
+impl Output {
+    pub(crate) fn new(is_json: bool) -> Self {
+        let stdout = io::stdout();
+        Self {
+            paint: Paint { has_colour: AutoStream::choice(&stdout) != ColorChoice::Never },
+            is_terminal: stdout.is_terminal(),
+            stdout: BufWriter::with_capacity(64 << 10, stdout.lock()),
+            is_json,
+            shell_dir: std::env::current_dir().ok().filter(|dir| dir.parent().is_some()),
+            home: std::env::home_dir().filter(|dir| dir.parent().is_some()),
+        }
+    }
+
+    /// The terminal's columns, if stdout is one.
+    pub(crate) fn columns() -> Option<usize> {
+        terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+    }
+
+    /// Prints what a model would receive: exactly into a pipe, and with controls made visible on a terminal.
+    pub(crate) fn verbatim(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if !self.is_terminal {
+            return self.stdout.write_all(bytes);
+        }
+        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+        let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+        write!(self.stdout, "{}{ending}", visible(&text))
+    }
+
+    /// Prints one line of JSON.
+    pub(crate) fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        json::write(&mut self.stdout, value)
+    }
+
+    /// Separates the results of several hosts. In JSON each has its own line, which names the host.
+    pub(crate) fn heading(&mut self, title: &str) -> io::Result<()> {
+        if self.is_json {
+            Ok(())
+        } else {
+            writeln!(self.stdout, "{}", self.paint.with(BOLD, format_args!("==> {title} <==")))
+        }
+    }
+
+    /// `text` on one line, with its paths as short as the user would type them.
+    pub(crate) fn brief(&self, text: &str) -> String {
+        let mut text = one_line(text).into_owned();
+        for (dir, short) in [(&self.shell_dir, ""), (&self.home, "~/")] {
+            let Some(dir) = dir.as_ref().map(|dir| format!("{}/", dir.display())) else { continue };
+            text = text.strip_prefix(&dir).map_or_else(|| text.clone(), |rest| format!("{short}{rest}"));
+            text = text
+                .replace(&format!(" {dir}"), &format!(" {short}"))
+                .replace(&format!("({dir}"), &format!("({short}"));
+        }
+        text
+    }
+
+    pub(crate) fn place(&self, path: &Path, line: Option<usize>) -> String {
+        let path = self.brief(&path.to_string_lossy());
+        line.map_or_else(|| path.clone(), |line| format!("{path}:{line}"))
+    }
+
+    /// A remark on stderr, after whatever stdout has been given so far.
+    fn aside(&mut self, text: fmt::Arguments) -> io::Result<()> {
+        self.stdout.flush()?;
+        // With stderr gone there is nowhere left to complain.
+        _ = writeln!(anstream::stderr(), "{text}");
+        Ok(())
+    }
+
+    /// A fact about the result, such as its cost. JSON has these as keys instead.
+    pub(crate) fn fact(&mut self, label: &str, text: &str) -> io::Result<()> {
+        if self.is_json {
+            Ok(())
+        } else {
+            self.aside(format_args!("{DIM}{label}:{DIM:#} {}", one_line(text)))
+        }
+    }
+
+    fn diagnostic(&mut self, style: Style, label: &str, message: &str, hint: &str) -> io::Result<()> {
+        let (message, hint) = (self.brief(message), self.brief(hint));
+        self.aside(format_args!("{style}{BOLD}{label}:{style:#} {message}\n  {DIM}help:{DIM:#} {hint}"))
+    }
+
+    pub(crate) fn warning(&mut self, place: Option<String>, reason: &Reason) -> io::Result<()> {
+        let message =
+            place.map_or_else(|| reason.message.to_string(), |place| format!("{place}: {}", reason.message));
+        self.diagnostic(WARN, &format!("warning[{}]", reason.rule), &message, &reason.hint)
+    }
+
+    pub(crate) fn notes(&mut self, notes: &[Note]) -> io::Result<()> {
+        notes.iter().try_for_each(|note| {
+            self.warning(note.path.as_ref().map(|path| self.place(path, None)), &note.reason)
+        })
+    }
+
+    pub(crate) fn problem(&mut self, path: &Path, problem: &Problem) -> io::Result<()> {
+        let message = format!("{}{}", problem.reason.message, text::consequence(&problem.lost));
+        self.warning(
+            Some(self.place(path, Some(problem.line))),
+            &Reason { message: message.into(), ..problem.reason.clone() },
+        )
+    }
+
+    pub(crate) fn refusal(&mut self, host: Host, reason: &Reason) -> io::Result<()> {
+        if self.is_json {
+            self.json(&json!({ "host": host, "error": reason }))?;
+        }
+        self.diagnostic(BAD, &format!("error[{}]", reason.rule), &reason.message, &reason.hint)
+    }
+
+    /// Reports how the command ended, and gives the exit status.
+    pub(crate) fn finish(mut self, outcome: Result<(), Failure>) -> ExitCode {
+        let (message, hint) = match outcome.and_then(|()| Ok(self.stdout.flush()?)) {
+            Ok(()) => return ExitCode::SUCCESS,
+            Err(Failure::Write(error)) if error.kind() == ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+            Err(Failure::Reported) => return ExitCode::FAILURE,
+            Err(Failure::Refused(reason)) => {
+                _ = self.diagnostic(BAD, &format!("error[{}]", reason.rule), &reason.message, &reason.hint);
+                return ExitCode::FAILURE;
+            }
+            Err(Failure::Write(error)) => {
+                (format!("cannot write the result: {error}"), "check where the output goes".to_owned())
+            }
+            Err(Failure::Unusable { message, hint }) => (message, hint),
+        };
+        _ = writeln!(
+            anstream::stderr(),
+            "{BAD}{BOLD}error:{BAD:#} {}\n  {DIM}help:{DIM:#} {}",
+            self.brief(&message),
+            self.brief(&hint)
+        );
+        ExitCode::from(2)
+    }
+}
