@@ -1,7 +1,9 @@
 //! The `claude-code` profile against recordings of the real program.
 #![cfg(unix)]
 
+#[path = "../support/case.rs"]
 mod case;
+#[path = "../support/replay.rs"]
 mod replay;
 
 use std::fmt::Write as _;

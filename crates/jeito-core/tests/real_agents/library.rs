@@ -59,7 +59,7 @@ pub(crate) fn random_case(seed: u64, corpus: &[(String, String)]) -> Value {
         0 => json!({ "SLASH_COMMAND_TOOL_CHAR_BUDGET": rng.usize(6000..40_000).to_string() }),
         _ => json!({}),
     };
-    json!({ "about": format!("Seed {seed}"), "whole": true, "git": ["project"], "files": files, "args": args, "env": env, "steps": steps(rng, names) })
+    json!({ "about": format!("Seed {seed}"), "whole": true, "displaced": BUILT_IN, "git": ["project"], "files": files, "args": args, "env": env, "steps": steps(rng, names) })
 }
 
 /// Where a skill's file goes, and what it should then be called.

@@ -3,11 +3,11 @@
 //! `tools/test-real-agents` installs the programs and sets the variables that this reads.
 #![cfg(target_os = "linux")]
 
-#[path = "../claude_code/case.rs"]
+#[path = "../support/case.rs"]
 mod case;
 mod damage;
 mod library;
-#[path = "../claude_code/replay.rs"]
+#[path = "../support/replay.rs"]
 mod replay;
 
 use std::fmt::Write as _;

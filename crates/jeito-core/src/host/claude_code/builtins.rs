@@ -39,13 +39,24 @@ const ENTRIES: [Entry; 13] = [
 const BUNDLED: &str = "batch code-review dataviz debug deep-research fewer-permission-prompts keybindings-help loop run \
     run-skill-generator simplify update-config verify";
 
-/// Names that a skill's `name` field can never take.
-const COMMANDS: &str = "__remote-workflow add-dir agents auto-mode-setup autocompact background branch btw bug cd claude-api \
-    clear color compact config context copy diff doctor effort exit export fast feedback focus fork goal heapdump help \
-    hooks ide init insights keybindings list-agents login logout mcp memory mobile model output-style passes permissions \
-    plan plugin plugin-authoring powerup radio recap release-notes reload-plugins reload-skills rename resume rewind \
-    sandbox scroll-speed security-review setup-bedrock setup-vertex skills status statusline stickers subtask tasks \
-    team-onboarding terminal-setup theme tui usage workflow-authoring workflow-launch-exec workflows";
+/// The bundled skills that stay even then.
+const ALWAYS_BUNDLED: &str = "claude-api doctor plugin-authoring workflow-authoring";
+
+/// The built-in commands, whose names a `name` field can never take.
+const COMMANDS: &str = "\
+    __remote-workflow add-dir agents auto-mode-setup autocompact background branch btw bug cd clear \
+    color compact config context copy diff effort exit export fast feedback focus fork goal heapdump \
+    help hooks ide init insights keybindings list-agents login logout mcp memory mobile model \
+    output-style passes permissions plan plugin powerup radio recap release-notes reload-plugins \
+    reload-skills rename resume rewind sandbox scroll-speed security-review setup-bedrock setup-vertex \
+    skills status statusline stickers subtask tasks team-onboarding terminal-setup theme tui usage \
+    workflow-launch-exec workflows";
+
+/// Built-in commands that are switched off without an account, and so hold no name.
+const DORMANT_COMMANDS: &str = "\
+    access advisor artifacts autofix-pr brief buddy chrome desktop extra-usage import install-github-app \
+    install-slack-app privacy-settings rate-limit-options remote-control remote-env restart schedule \
+    session stop teleport ultrareview upgrade usage-credits vim voice web-setup wellbeing";
 
 /// Names that only a personal or an enterprise skill may have.
 const KEPT_FROM_PROJECTS: [&str; 2] = ["claude-api", "workflow-authoring"];
@@ -83,9 +94,20 @@ pub(super) fn entries(settings: &Settings) -> impl Iterator<Item = &'static Entr
     })
 }
 
-pub(super) fn has_command(name: &str, settings: &Settings) -> bool {
-    let has = |names: &str| names.split(' ').any(|known| known == name);
-    has(COMMANDS) || (has(BUNDLED) && has_bundled(settings))
+fn is_among(names: &str, name: &str) -> bool {
+    names.contains(name) && names.split(' ').any(|known| known == name)
+}
+
+/// Whether a built-in answers to `name`.
+pub(super) fn holds_name(name: &str, settings: &Settings) -> bool {
+    is_among(COMMANDS, name)
+        || is_among(ALWAYS_BUNDLED, name)
+        || (is_among(BUNDLED, name) && has_bundled(settings))
+}
+
+/// Whether a command is called `name`, dormant or not.
+pub(super) fn is_command(name: &str) -> bool {
+    is_among(COMMANDS, name) || is_among(DORMANT_COMMANDS, name)
 }
 
 pub(super) fn keeps_name_from_added(name: &str) -> bool {

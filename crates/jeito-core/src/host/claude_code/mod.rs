@@ -76,8 +76,10 @@ impl Profile for ClaudeCode {
         switches::apply(skills, &self.settings, notes);
         names::order_late_arrivals(skills, &woken);
         names::qualify(skills, builtins::keeps_name_from_added);
+        names::order_renamed(skills);
         names::contest(skills, names::shadows);
-        names::grant_aliases(skills, |name| builtins::has_command(name, &self.settings));
+        names::grant_aliases(skills, |name| builtins::holds_name(name, &self.settings));
+        self.settings.fill_usage(skills);
     }
 
     fn is_woken_by(&self, skills: &[Skill], environment: &Environment, file: &Path) -> bool {

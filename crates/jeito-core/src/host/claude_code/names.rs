@@ -68,40 +68,49 @@ pub(super) fn order_late_arrivals(skills: &mut Vec<Skill>, woken: &[usize]) {
 }
 
 /// Renames to `area:name` each skill of an added folder or a sub-folder whose name is in use.
-pub(in crate::host) fn qualify(skills: &mut Vec<Skill>, is_built_in: impl Fn(&str) -> bool) {
+pub(in crate::host) fn qualify(skills: &mut [Skill], is_built_in: impl Fn(&str) -> bool) {
     if skills.iter().all(|skill| skill.area.is_none()) {
         return;
     }
     let rivals =
         || skills.iter().enumerate().filter(|(_, skill)| skill.standing.is_loaded() && !is_waiting(skill));
+    // For each name, the first skill that goes by it or declares it, and how many do.
     let mut holders: HashMap<&str, (usize, usize)> = HashMap::new();
     for (index, skill) in rivals() {
-        holders.entry(&skill.name).or_insert((index, 0)).1 += 1;
-    }
-    let is_renamed = |(index, skill): &(usize, &Skill)| {
-        let (first, count) = holders[skill.name.as_str()];
-        skill.area.is_some()
-            && if is_in_sub_folder(skill) { count > 1 || is_built_in(&skill.name) } else { first != *index }
-    };
-    let renamed: Vec<(usize, bool)> = rivals()
-        .filter(is_renamed)
-        .map(|(index, skill)| {
-            (index, is_built_in(&skill.name) || !is_in_sub_folder(&skills[holders[skill.name.as_str()].0]))
-        })
-        .collect();
-    for &(index, has_unscoped_rival) in &renamed {
-        let skill = &mut skills[index];
-        let area = skill.area.clone().unwrap_or_default();
-        if has_unscoped_rival {
-            skill.overrides = Some(skill.name.as_str().into());
+        let declared = skill.fields.name.as_ref().filter(|&name| {
+            *name != skill.name && skill.area.is_none() && skill.plugin.is_none() && skill.form == Form::Skill
+        });
+        for name in std::iter::once(&skill.name).chain(declared) {
+            holders.entry(name).or_insert((index, 0)).1 += 1;
         }
-        skill.name = format!("{area}:{}", skill.name);
     }
-    // Renamed skills of added folders are listed after all that are there from the start.
+    let renamed = rivals().filter(|(_, skill)| skill.area.is_some()).filter_map(|(index, skill)| {
+        let (first, count) = holders[skill.name.as_str()];
+        let clashes =
+            if is_in_sub_folder(skill) { count > 1 || is_built_in(&skill.name) } else { first != index };
+        clashes.then(|| (index, is_built_in(&skill.name) || !is_in_sub_folder(&skills[first])))
+    });
+    for (index, has_unscoped_rival) in renamed.collect::<Vec<_>>() {
+        let skill = &mut skills[index];
+        skill.overrides = has_unscoped_rival.then(|| skill.name.as_str().into());
+        skill.name = format!("{}:{}", skill.area.as_deref().unwrap_or_default(), skill.name);
+    }
+}
+
+/// Moves the renamed skills of added folders to just before the first skill named like a built-in command.
+pub(super) fn order_renamed(skills: &mut Vec<Skill>) {
     let moved: Vec<Skill> =
         skills.extract_if(.., |skill| skill.scope == Scope::Added && skill.overrides.is_some()).collect();
-    let end = skills.iter().position(is_in_sub_folder).unwrap_or(skills.len());
-    skills.splice(end..end, moved);
+    if !moved.is_empty() {
+        let is_next = |skill: &Skill| {
+            is_in_sub_folder(skill)
+                || (skill.standing.is_loaded()
+                    && !is_waiting(skill)
+                    && super::builtins::is_command(&skill.name))
+        };
+        let at = skills.iter().position(is_next).unwrap_or(skills.len());
+        skills.splice(at..at, moved);
+    }
 }
 
 /// Gives each name to its first skill. `shadows` says whether that one keeps a later rival from everyone.

@@ -138,6 +138,15 @@ impl Settings {
         self.get("skillListingMaxDescChars").and_then(Value::as_f64).map_or(1536, whole)
     }
 
+    /// Gives each skill its record, which goes by the final name.
+    pub(in crate::host) fn fill_usage(&self, skills: &mut [crate::Skill]) {
+        if !self.state.skill_usage.is_empty() {
+            for skill in skills {
+                skill.usage = self.usage(&skill.name);
+            }
+        }
+    }
+
     pub(super) fn usage(&self, name: &str) -> Usage {
         let number = |key| {
             self.state.skill_usage.get(name).and_then(|record| record[key].as_f64()).map_or(0, whole) as u64

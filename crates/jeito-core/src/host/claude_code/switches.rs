@@ -72,7 +72,7 @@ pub(super) fn without_listing(settings: &Settings) -> Option<Reason> {
     without_skill_tool(settings).or_else(|| settings.is_variable_on(name).then(unattached))
 }
 
-/// Applies each skill's own flag, `skillOverrides` and usage records.
+/// Applies each skill's own flag, and `skillOverrides`.
 pub(in crate::host) fn apply(skills: &mut [Skill], settings: &Settings, notes: &mut Vec<Note>) {
     let unlisted = without_listing(settings);
     notes.extend(unlisted.clone().map(|reason| Note { reason, path: None }));
@@ -86,7 +86,7 @@ pub(in crate::host) fn apply(skills: &mut [Skill], settings: &Settings, notes: &
                 plain_name(&declared.map_or_else(|| skill.folder_name(), str::to_owned))
             );
         }
-        skill.usage = settings.usage(&skill.name);
+
         if skill.standing.is_loaded() {
             apply_override(skill, settings);
         }

@@ -61,7 +61,9 @@ fn examples(body: &str) -> Vec<Range<usize>> {
 fn fences(body: &str) -> Vec<Range<usize>> {
     let (mut spans, mut open, mut next) = (Vec::new(), None::<(usize, &str, bool)>, 0);
     for line in body.split_inclusive('\n') {
-        let (start, content) = (next, line.trim());
+        // A fence can open right after a list's marker, and be quoted.
+        let is_margin = |character: char| character.is_ascii_digit() || " \t>-*+.)".contains(character);
+        let (start, content) = (next, line.trim_start_matches(is_margin).trim_end());
         next += line.len();
         let Some(mark) = content.chars().next().filter(|mark| matches!(mark, '`' | '~')) else { continue };
         let (fence, info) = content.split_at(content.len() - content.trim_start_matches(mark).len());

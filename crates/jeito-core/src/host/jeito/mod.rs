@@ -87,6 +87,7 @@ impl Profile for Jeito {
         names::contest(skills, |_, _| true);
         names::grant_aliases(skills, |_| false);
         name_twins_by_path(skills, environment);
+        self.settings.fill_usage(skills);
         for skill in skills.iter_mut().filter(|skill| skill.standing.is_loaded() && skill.form == Form::Skill)
         {
             if !skill.path.ends_with(SKILL_FILE) {

@@ -25,7 +25,10 @@ pub(crate) fn text(value: &Value) -> &str {
 
 impl Case {
     pub(crate) fn unpack(path: &Path) -> Self {
-        let json: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        Self::new(serde_json::from_slice(&fs::read(path).unwrap()).unwrap())
+    }
+
+    pub(crate) fn new(json: Value) -> Self {
         let guard = TempDir::new().unwrap();
         let case = Self { json, root: guard.path().canonicalize().unwrap(), _guard: guard };
         // What a set-up command wrote was dumped into the recording.
@@ -40,7 +43,7 @@ impl Case {
         case
     }
 
-    fn write(&self, name: &str, content: &Value) {
+    pub(crate) fn write(&self, name: &str, content: &Value) {
         let path = self.root.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         if let Some(target) = content["symlink"].as_str() {

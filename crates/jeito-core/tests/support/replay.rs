@@ -133,8 +133,15 @@ impl Replay<'_> {
         self.turns(list(&script["turns"]), script, events, &mut conversation, &mut sent);
         self.conversation = conversation;
 
-        let is_body =
-            |injected: &&Value| !injected.is_null() && !text(injected).starts_with("<command-message>");
+        // A `/name` that is unknown or refused stays in the history, which the recorder can take for a skill's text.
+        let prompts = || list(&self.case.json["steps"]).iter().map(|step| text(&step["prompt"]));
+        let is_echo =
+            |sent: &str| sent.starts_with('/') && prompts().any(|prompt| prompt.starts_with(sent.trim_end()));
+        let is_body = |injected: &&Value| {
+            !injected.is_null()
+                && !text(injected).starts_with("<command-message>")
+                && !is_echo(text(injected))
+        };
         let recorded: Vec<&Value> = events.iter().map(|event| &event["injected"]).filter(is_body).collect();
         sent.retain(|activation| !activation.is_repeat && self.is_recordable(&activation.text));
         if sent.len() != recorded.len() {
