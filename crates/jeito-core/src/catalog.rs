@@ -25,12 +25,14 @@ pub enum State {
     Skipped,
 }
 
-/// The catalog's room, in the unit that the host counts: characters, or terminal columns for Claude Code.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+/// The catalog's room, in the unit that the host counts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Budget {
-    /// The room there is.
-    pub limit: usize,
+    /// `characters` or `bytes`. Claude Code counts a wide character twice.
+    pub unit: &'static str,
+    /// The room there is. `None` if the host has no budget.
+    pub limit: Option<usize>,
     /// What the host's built-in entries take. They are not part of [`Catalog::text`].
     pub built_in: usize,
     /// What [`Catalog::text`] takes.
@@ -39,6 +41,13 @@ pub struct Budget {
     pub needed: usize,
     /// The model that the limit was worked out for, if one is known.
     pub model: Option<String>,
+}
+
+impl Budget {
+    /// Whether something is dropped for lack of room.
+    pub fn is_exceeded(&self) -> bool {
+        self.limit.is_some_and(|limit| self.needed > limit)
+    }
 }
 
 /// The catalog, with an account of every skill.

@@ -20,6 +20,8 @@ pub struct Environment {
     pub plugin_dirs: Vec<PathBuf>,
     /// Folders to take skills from, at any depth, in place of discovery.
     pub skill_dirs: Vec<PathBuf>,
+    /// `SKILL.md` files to take as if installed, beside the discovered skills and in place of their namesakes.
+    pub candidates: Vec<PathBuf>,
     /// Files that the conversation has read or written. They wake skills that wait for a path.
     pub touched: Vec<PathBuf>,
     /// The model, in place of the host's setting or default.
@@ -42,6 +44,7 @@ impl Environment {
             added_dirs: Vec::new(),
             plugin_dirs: Vec::new(),
             skill_dirs: Vec::new(),
+            candidates: Vec::new(),
             touched: Vec::new(),
             model: None,
             budget: None,

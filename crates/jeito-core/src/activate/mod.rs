@@ -154,6 +154,19 @@ pub(crate) struct Rendered {
     pub(crate) left_out: Vec<Reason>,
 }
 
+impl Rendered {
+    /// Text that brings nothing with it.
+    pub(crate) fn plain(text: String) -> Self {
+        Self {
+            body_len: text.len(),
+            text,
+            effects: Effects::default(),
+            commands: Vec::new(),
+            left_out: Vec::new(),
+        }
+    }
+}
+
 /// What a conversation gets for a skill that it has had before.
 pub(crate) enum Resend {
     Everything,

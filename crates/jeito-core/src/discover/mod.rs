@@ -1,6 +1,9 @@
 //! The stages that all hosts share: walking folders, reading heads, and counting one file once.
 
 pub(crate) mod collate;
+pub(crate) mod contest;
+mod given;
+pub(crate) mod misplaced;
 mod repeats;
 pub(crate) mod walk;
 
@@ -20,7 +23,9 @@ const HEAD_BYTES: u64 = 4096;
 
 /// Finds, reads and resolves every skill.
 pub(crate) fn run(profile: &dyn Profile, environment: &Environment, notes: &mut Vec<Note>) -> Vec<Skill> {
-    let mut skills = profile.find(environment, notes);
+    let mut skills =
+        if environment.skill_dirs.is_empty() { profile.find(environment, notes) } else { Vec::new() };
+    skills.extend(given::skills(environment, profile.takes_any_case()));
     let kept = skills.len().min(LIBRARY_SKILLS);
     let (within, beyond) = skills.split_at_mut(kept);
     for skill in beyond {
@@ -39,6 +44,7 @@ pub(crate) fn run(profile: &dyn Profile, environment: &Environment, notes: &mut 
     });
     repeats::count_once(&mut skills);
     profile.resolve(&mut skills, environment, notes);
+    given::replace_namesakes(&mut skills);
     skills
 }
 
@@ -143,7 +149,7 @@ fn read_head(profile: &dyn Profile, skill: &mut Skill) -> Result<(), Reason> {
 
 /// The document from the file's first lines, if the rest cannot change what the catalog gets.
 fn parse_start<'a>(profile: &dyn Profile, source: &'a mut Source) -> Result<Option<Document<'a>>, Reason> {
-    if source.len() <= HEAD_BYTES {
+    if source.len() <= HEAD_BYTES || profile.judges_whole_file() {
         return Ok(None);
     }
     let head = source.head(HEAD_BYTES)?;

@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use super::collate::sort_by_name;
 use crate::environment::file_name;
 use crate::file::{not_regular, unreadable};
-use crate::{Reason, Rule, Skill};
+use crate::skill::Form;
+use crate::{Reason, Rule, Scope, Skill};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
 
@@ -20,13 +21,29 @@ pub(crate) const SEARCH_DEPTH: usize = 8;
 /// Where a host expects the skills under one folder.
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
-    /// How many folders down a skill may lie; 1 is directly under the root. `None` is anywhere: also the
-    /// root itself, and inside other skills.
+    /// How many folders down a skill may lie; 1 is directly under the root. `None` is anywhere, the root
+    /// itself included.
     pub(crate) depth: Option<usize>,
     /// Whether `skill.md` is as good as `SKILL.md`.
     pub(crate) any_case: bool,
+    /// Whether a skill's own sub-folders are searched for more skills.
+    pub(crate) enters_skills: bool,
+    pub(crate) enters_node_modules: bool,
     /// A name that marks a folder as a package, which the host unpacks in its own way.
     pub(crate) package_marker: Option<&'static str>,
+}
+
+impl Layout {
+    /// `SKILL.md`, exactly, in a folder at most `depth` down.
+    pub(crate) const fn to_depth(depth: usize) -> Self {
+        Self {
+            depth: Some(depth),
+            any_case: false,
+            enters_skills: false,
+            enters_node_modules: false,
+            package_marker: None,
+        }
+    }
 }
 
 /// A skill's file, a near miss, or a package.
@@ -50,6 +67,17 @@ pub(crate) enum Kind {
 impl Found {
     pub(crate) fn miss(path: PathBuf, reason: Reason) -> Self {
         Self { path, kind: Kind::Single, is_link: false, miss: Some(reason) }
+    }
+
+    /// An unread skill, named after its place.
+    pub(crate) fn into_skill(self, scope: Scope) -> Skill {
+        let (name, form) =
+            (self.name(), if self.kind == Kind::SkillFile { Form::Skill } else { Form::Command });
+        let mut skill = Skill { is_link: self.is_link, ..Skill::new(name, self.path, scope, form) };
+        if let Some(reason) = self.miss {
+            skill.skip(reason);
+        }
+        skill
     }
 
     /// The name that the place suggests: the folder's, or the file's without `.md`.
@@ -164,12 +192,12 @@ impl Place {
             found.push(Found { path: dir.to_owned(), kind: Kind::Package, is_link: false, miss: None });
             return found;
         }
-        if is_skill && self.layout.depth.is_some() {
+        if is_skill && !self.layout.enters_skills {
             found.extend(nested_skills(dir, items));
             return found;
         }
         let below = Place { depth: self.depth + 1, in_skill: self.in_skill || is_skill, ..self };
-        if self.links > 1 || (self.layout.depth.is_some() && below.depth > SEARCH_DEPTH) {
+        if self.links > 1 || self.layout.depth.is_some_and(|depth| below.depth > depth.max(SEARCH_DEPTH)) {
             return found;
         }
         let is_loose =
@@ -201,7 +229,10 @@ impl Place {
             Err(error) => return Some(vec![Found::miss(dir.clone(), unreadable(&dir, &error))]),
         };
         let is_skill = items.iter().any(Item::is_named_like_skill_file);
-        if !is_skill && item.is_never_searched() {
+        if !is_skill
+            && item.is_never_searched()
+            && !(self.layout.enters_node_modules && item.name == "node_modules")
+        {
             return Some(Vec::new());
         }
         if is_link {

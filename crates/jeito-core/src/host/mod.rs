@@ -1,7 +1,11 @@
 //! The agents that Jeito knows. Each one's behaviour lives in its profile, and nowhere else.
 
 mod claude_code;
+mod codex;
+mod copilot;
+mod gemini;
 mod jeito;
+mod opencode;
 
 use std::fmt;
 use std::path::Path;
@@ -19,6 +23,14 @@ use crate::{Document, Environment, Note, Reason, Skill};
 pub enum Host {
     /// Claude Code, predicted exactly, faults included.
     ClaudeCode,
+    /// OpenAI's Codex CLI.
+    Codex,
+    /// OpenCode.
+    OpenCode,
+    /// Google's Gemini CLI.
+    Gemini,
+    /// GitHub's Copilot CLI.
+    Copilot,
     /// Jeito's own runtime: Claude Code's folders and syntax, read as their authors meant them.
     Jeito,
 }
@@ -26,21 +38,32 @@ pub enum Host {
 /// What is known of a host before any file is read.
 pub(crate) struct Facts {
     id: &'static str,
+    /// The name that people know it by.
+    title: &'static str,
     /// The version that the profile was recorded against.
     version: &'static str,
     /// Folders, in a project or at home, that show the host to be in use.
     own_folders: &'static [&'static str],
+    /// The frontmatter fields that it acts on.
+    fields: &'static [&'static str],
+    /// How to keep a skill from the model, where `disable-model-invocation` is not among the fields.
+    user_only_hint: &'static str,
     parse: fn(&[u8]) -> Document,
     profile: fn(&Environment, &mut Vec<Note>) -> Box<dyn Profile>,
 }
 
 impl Host {
     /// Every host.
-    pub const ALL: &[Host] = &[Host::ClaudeCode, Host::Jeito];
+    pub const ALL: &[Host] =
+        &[Host::ClaudeCode, Host::Codex, Host::OpenCode, Host::Gemini, Host::Copilot, Host::Jeito];
 
     fn facts(self) -> &'static Facts {
         match self {
             Host::ClaudeCode => &claude_code::FACTS,
+            Host::Codex => &codex::FACTS,
+            Host::OpenCode => &opencode::FACTS,
+            Host::Gemini => &gemini::FACTS,
+            Host::Copilot => &copilot::FACTS,
             Host::Jeito => &jeito::FACTS,
         }
     }
@@ -48,6 +71,21 @@ impl Host {
     /// The name used on the command line, such as `claude-code`.
     pub fn id(self) -> &'static str {
         self.facts().id
+    }
+
+    /// The name that people know it by, such as `Claude Code`.
+    pub fn title(self) -> &'static str {
+        self.facts().title
+    }
+
+    /// Whether the host acts on the frontmatter field `key`.
+    pub fn honours(self, key: &str) -> bool {
+        self.facts().fields.contains(&key)
+    }
+
+    /// How to keep a skill from this host's model.
+    pub fn user_only_hint(self) -> &'static str {
+        self.facts().user_only_hint
     }
 
     /// The version of the agent that the profile reproduces.
@@ -116,23 +154,49 @@ pub(crate) trait Profile: Send + Sync {
         Ok(())
     }
 
-    fn max_file_bytes(&self, skill: &Skill) -> u64;
+    /// Whether `skill.md` is as good as `SKILL.md`.
+    fn takes_any_case(&self) -> bool {
+        false
+    }
+
+    fn max_file_bytes(&self, _skill: &Skill) -> u64 {
+        crate::limits::SKILL_FILE_BYTES
+    }
+
+    /// Whether something far down in a file, such as a byte that is not UTF-8, can make the host refuse it.
+    fn judges_whole_file(&self) -> bool {
+        false
+    }
 
     fn parse<'a>(&self, bytes: &'a [u8]) -> Document<'a>;
 
     /// What stands in for a missing description, given at least the body's first line.
-    fn fallback_description(&self, skill: &Skill, body: &str) -> String;
+    fn fallback_description(&self, _skill: &Skill, _body: &str) -> String {
+        String::new()
+    }
 
     /// Settles names, clashes and switches, and leaves `skills` in the catalog's order.
     fn resolve(&self, skills: &mut Vec<Skill>, environment: &Environment, notes: &mut Vec<Note>);
 
+    /// Whether one of the host's own skills or commands is called `name`.
+    fn has_built_in(&self, name: &str) -> bool;
+
     /// Whether discovery would find more once `file` is among the touched files.
-    fn is_woken_by(&self, skills: &[Skill], environment: &Environment, file: &Path) -> bool;
+    fn is_woken_by(&self, _skills: &[Skill], _environment: &Environment, _file: &Path) -> bool {
+        false
+    }
 
     /// Fits `offered` into the budget. `is_first` is false for skills that appear during a conversation.
     fn listing(&self, offered: &[&Skill], environment: &Environment, is_first: bool) -> Listing;
 
-    fn bytes_per_token(&self) -> u64;
+    fn bytes_per_token(&self) -> u64 {
+        4
+    }
+
+    /// What the user types to call the skill `name`. `None` if the host has no such thing.
+    fn user_call(&self, name: &str) -> Option<String> {
+        Some(format!("/{name}"))
+    }
 
     /// Refuses a call that the skill's flags or the settings forbid.
     fn permit(&self, request: &Request) -> Result<(), Reason>;
@@ -141,11 +205,17 @@ pub(crate) trait Profile: Send + Sync {
     fn render(&self, request: &Request, environment: &Environment) -> Rendered;
 
     /// What to send when the conversation has had this skill before.
-    fn resend(&self, request: &Request, rendered: &Rendered, seen: Seen) -> Resend;
+    fn resend(&self, _request: &Request, _rendered: &Rendered, _seen: Seen) -> Resend {
+        Resend::Everything
+    }
 
     /// Whether a skill past the bundle limits is refused, as opposed to predicted without its files.
-    fn enforces_bundle_limits(&self) -> bool;
+    fn enforces_bundle_limits(&self) -> bool {
+        false
+    }
 
-    /// The agent files, unread, in order of precedence.
-    fn agents(&self, environment: &Environment) -> Vec<Skill>;
+    /// The agent files whose `skills:` are preloaded, unread, in order of precedence.
+    fn agents(&self, _environment: &Environment) -> Vec<Skill> {
+        Vec::new()
+    }
 }

@@ -116,8 +116,17 @@ const FIELDS: [Field; 18] = [
 ];
 
 /// The keys of all fields.
+pub(crate) const KEYS: [&str; FIELDS.len()] = {
+    let (mut keys, mut index) = ([""; FIELDS.len()], 0);
+    while index < keys.len() {
+        keys[index] = FIELDS[index].0;
+        index += 1;
+    }
+    keys
+};
+
 pub(crate) fn keys() -> impl Iterator<Item = &'static str> {
-    FIELDS.iter().map(|&(key, _)| key)
+    KEYS.into_iter()
 }
 
 impl Fields {

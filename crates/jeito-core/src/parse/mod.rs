@@ -1,6 +1,6 @@
 //! From the text of a `SKILL.md` to its fields, with spans and problems. Nothing here does I/O.
 
-mod fields;
+pub(crate) mod fields;
 pub(crate) mod intent;
 pub(crate) mod patch;
 mod tool_rules;
@@ -35,6 +35,20 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     pub(crate) fn new(text: Cow<'a, str>, frontmatter: Mapping, body_start: usize) -> Self {
         let fields = Fields::read(&frontmatter);
+        Self { text, frontmatter, fields, body_start, problems: Vec::new(), refusal: None }
+    }
+
+    /// A document for a host that acts only on the fields `keys`.
+    pub(crate) fn with_fields(
+        text: Cow<'a, str>,
+        frontmatter: Mapping,
+        body_start: usize,
+        keys: &[&str],
+    ) -> Self {
+        let (read, ignored) =
+            frontmatter.entries.iter().cloned().partition(|entry| keys.contains(&entry.key.as_str()));
+        let fields =
+            Fields { unknown: Mapping { entries: ignored }, ..Fields::read(&Mapping { entries: read }) };
         Self { text, frontmatter, fields, body_start, problems: Vec::new(), refusal: None }
     }
 

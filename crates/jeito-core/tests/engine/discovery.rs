@@ -2,7 +2,7 @@
 
 use jeito_core::{Call, Caller, Host, Rule, Scope, State};
 
-use crate::fixture::{Fixture, LISTED, body_of, named, skill_file, skipped, states};
+use crate::fixture::{CLAUDE_AND_JEITO, Fixture, LISTED, body_of, named, skill_file, skipped, states};
 
 #[test]
 fn each_near_miss_is_kept_with_its_reason() {
@@ -43,7 +43,7 @@ fn each_near_miss_is_kept_with_its_reason() {
 fn a_second_link_to_one_file_is_reported() {
     let fixture = Fixture::new();
     fixture.project_skill("first", "", "").link("project/.claude/skills/second", "first");
-    for &host in Host::ALL {
+    for &host in &CLAUDE_AND_JEITO {
         assert_eq!(states(&fixture.library(host), "second"), [(State::Shadowed, Some(Rule::SameFile))]);
     }
 }
@@ -78,7 +78,7 @@ fn given_folders_replace_discovery_and_keep_equal_names() {
     for folder in ["pool/a/pdf", "pool/b/.claude/skills/pdf", "pool/a/pdf/extras/ocr"] {
         fixture.file(&format!("{folder}/SKILL.md"), skill_file("", folder));
     }
-    for &host in Host::ALL {
+    for &host in &CLAUDE_AND_JEITO {
         let library = fixture.library(host);
         let found: Vec<_> = library
             .skills()
@@ -105,7 +105,7 @@ fn the_catalog_is_the_same_whether_or_not_the_head_of_a_file_is_enough() {
             "more\n".repeat(99)
         );
         fixture.file("project/.claude/skills/edge/SKILL.md", text);
-        for &host in Host::ALL {
+        for &host in &CLAUDE_AND_JEITO {
             let library = fixture.library(host);
             let skill = named(&library, "edge");
             assert!(

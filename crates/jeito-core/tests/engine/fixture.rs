@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 
 use crate::case::Case;
 
+/// The hosts that read `.claude` in full.
+pub(crate) const CLAUDE_AND_JEITO: [Host; 2] = [Host::ClaudeCode, Host::Jeito];
+
 pub(crate) struct Fixture {
     case: Case,
     pub(crate) environment: Environment,

@@ -91,10 +91,10 @@ fn budget() {
     }
     let usage = json!({ "skillUsage": { "often": { "usageCount": 9, "lastUsedAt": 1 }, "seldom": { "usageCount": 1, "lastUsedAt": 2 } } });
     fixture.file("home/.claude.json", usage.to_string());
-    assert_eq!(fixture.jeito().catalog().budget.limit, 8000);
+    assert_eq!(fixture.jeito().catalog().budget.limit.unwrap(), 8000);
     for (model, limit) in [("opus", 30_000), ("claude-sonnet-4-5", 8000), ("some-local-model", 8000)] {
         fixture.environment.model = Some(model.into());
-        assert_eq!(fixture.jeito().catalog().budget.limit, limit);
+        assert_eq!(fixture.jeito().catalog().budget.limit.unwrap(), limit);
     }
 
     let (whole, short, name, gone) = (State::Listed, State::Shortened, State::NameOnly, State::Hidden);

@@ -7,7 +7,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use crate::fixture::{Fixture, body_of};
+use crate::fixture::{CLAUDE_AND_JEITO, Fixture, body_of};
 
 fn config(cases: u32) -> ProptestConfig {
     // `PROPTEST_CASES` asks for a longer search.
@@ -138,7 +138,7 @@ proptest! {
     fn a_quoted_description_comes_back_unchanged(description in "[^\\s\u{feff}-][^-]{0,40}[^\\s\u{feff}-]", is_crlf: bool) {
         let text = format!("---\ndescription: {}\n---\nBody", json!(description));
         let text = if is_crlf { text.replace('\n', "\r\n") } else { text };
-        for &host in Host::ALL {
+        for &host in &CLAUDE_AND_JEITO {
             prop_assert_eq!(host.parse(text.as_bytes()).fields.description, Some(description.clone()));
         }
     }

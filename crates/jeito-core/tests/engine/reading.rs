@@ -2,6 +2,8 @@
 
 use jeito_core::{Document, Effort, Host, Rule, Value};
 
+use crate::fixture::CLAUDE_AND_JEITO;
+
 fn read(text: &str) -> Document<'_> {
     Host::Jeito.parse(text.as_bytes())
 }
@@ -18,7 +20,7 @@ fn every_field_is_read_and_unknown_keys_are_kept() {
          disable-model-invocation: true\nuser-invocable: no\nargument-hint: <file>\narguments: from to\n\
          paths: \"src/*.{c,h}, docs/**\"\ncontext: fork\nagent: Explore\nhooks: {Stop: []}\nversion: 2",
     );
-    for &host in Host::ALL {
+    for &host in &CLAUDE_AND_JEITO {
         let document = host.parse(text.as_bytes());
         let expected = serde_json::json!({
             "name": "all", "description": "Olá 😀", "when_to_use": "Often", "license": "MIT", "compatibility": "Needs git",
@@ -35,7 +37,7 @@ fn every_field_is_read_and_unknown_keys_are_kept() {
 #[test]
 fn spans_are_offsets_in_the_file_even_after_a_repair() {
     let text = "\u{feff}---\r\nnote: é: 😀\r\nname: \"ação\"\r\n---\r\nBody.";
-    for &host in Host::ALL {
+    for &host in &CLAUDE_AND_JEITO {
         let document = host.parse(text.as_bytes());
         let (note, name) =
             (document.frontmatter.entry("note").unwrap(), document.frontmatter.entry("name").unwrap());

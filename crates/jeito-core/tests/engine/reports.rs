@@ -193,7 +193,7 @@ fn budget_overflow_named() {
             && (0..12).all(|number| catalog.text.contains(&format!("- crop-{number:02}")))
     );
     assert_eq!(
-        (catalog.budget.limit, catalog.budget.needed),
+        (catalog.budget.limit.unwrap(), catalog.budget.needed),
         (1500, catalog.entries.iter().map(|entry| entry.needed + 1).sum())
     );
     assert_eq!(catalog.cut().filter(|entry| entry.state == State::Shortened).count(), 12);

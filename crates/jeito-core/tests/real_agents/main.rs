@@ -7,6 +7,9 @@
 mod case;
 mod damage;
 mod library;
+#[path = "../support/observation.rs"]
+mod observation;
+mod others;
 #[path = "../support/replay.rs"]
 mod replay;
 
@@ -38,6 +41,15 @@ fn corpus() -> Vec<(String, String)> {
     skills.collect()
 }
 
+/// Shows a figure also when the test passes, which `eprintln!` would not.
+fn announce(line: &str) {
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
+}
+
+fn first_seed() -> u64 {
+    std::env::var("JEITO_SEED").map_or(0, |seed| seed.parse().unwrap())
+}
+
 fn record(path: &Path) {
     let recorder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tools/recorder");
     let mut command = Command::new("python3");
@@ -55,7 +67,7 @@ fn record(path: &Path) {
 fn claude_code_agrees_on_random_libraries() {
     let corpus = corpus();
     assert!(!corpus.is_empty(), "JEITO_CORPUS holds no skills");
-    let first: u64 = std::env::var("JEITO_SEED").map_or(0, |seed| seed.parse().unwrap());
+    let first = first_seed();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("claude-code");
     std::fs::create_dir_all(&folder).unwrap();
     let outcomes: Vec<_> = (first..first + LIBRARIES)
@@ -97,5 +109,5 @@ fn claude_code_agrees_on_random_libraries() {
     let summary = format!(
         "{entries} entries and {texts} texts are the same; {over_budget} libraries over budget, {misread} skills misread"
     );
-    writeln!(std::io::stderr(), "{LIBRARIES} libraries from {} skills: {summary}", corpus.len()).unwrap();
+    announce(&format!("{LIBRARIES} libraries from {} skills: {summary}", corpus.len()));
 }

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 pub(crate) struct Case {
     pub(crate) json: Value,
-    root: PathBuf,
+    pub(crate) root: PathBuf,
     _guard: TempDir,
 }
 
@@ -38,7 +38,11 @@ impl Case {
             }
         }
         for folder in list(&case.json["git"]) {
-            fs::create_dir_all(case.root.join(text(folder)).join(".git")).unwrap();
+            let git = case.root.join(text(folder)).join(".git");
+            for part in ["objects", "refs"] {
+                fs::create_dir_all(git.join(part)).unwrap();
+            }
+            fs::write(git.join("HEAD"), "ref: refs/heads/main\n").unwrap();
         }
         case
     }

@@ -95,10 +95,10 @@ pub(super) fn spending(budget: &Budget) -> String {
         own
     };
     let model = budget.model.as_ref().map(|model| format!(" for {model}")).unwrap_or_default();
-    let needed = if budget.needed > budget.limit {
-        format!(" ({} needed)", grouped(budget.needed))
-    } else {
-        String::new()
-    };
-    format!("{taken} of {} characters{model}{needed}", grouped(budget.limit))
+    let needed =
+        if budget.is_exceeded() { format!(" ({} needed)", grouped(budget.needed)) } else { String::new() };
+    match budget.limit {
+        Some(limit) => format!("{taken} of {} {}{model}{needed}", grouped(limit), budget.unit),
+        None => format!("{taken} {}, with no limit", budget.unit),
+    }
 }

@@ -92,7 +92,14 @@ pub(super) fn fit(
     let total = bids.iter().zip(&fits).map(taken).sum::<usize>().saturating_sub(1);
     let used = bids.iter().zip(&fits).take(offered.len()).map(taken).sum::<usize>().min(total);
     let needed = least + bids.iter().map(|bid| bid.extra).sum::<usize>();
-    let budget = Budget { limit, built_in: total - used, used, needed, model: Some(model.id.clone()) };
+    let budget = Budget {
+        unit: "characters",
+        limit: Some(limit),
+        built_in: total - used,
+        used,
+        needed,
+        model: Some(model.id.clone()),
+    };
     Listing { lines: lines.collect(), notice: None, budget }
 }
 

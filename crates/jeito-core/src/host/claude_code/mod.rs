@@ -32,12 +32,16 @@ use self::settings::{Settings, Strictness};
 use super::{Facts, Profile};
 use crate::activate::{Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
+use crate::discover::contest;
 use crate::{Caller, Document, Environment, Note, Reason, Rule, Skill};
 
 pub(super) const FACTS: Facts = Facts {
     id: "claude-code",
+    title: "Claude Code",
     version: "2.1.358",
     own_folders: &[".claude"],
+    fields: &crate::parse::fields::KEYS,
+    user_only_hint: "set `disable-model-invocation: true`",
     parse: reading::parse,
     profile: |environment, notes| {
         let settings = Settings::read(environment, Strictness::WholeFile, notes);
@@ -71,13 +75,14 @@ impl Profile for ClaudeCode {
     }
 
     fn resolve(&self, skills: &mut Vec<Skill>, environment: &Environment, notes: &mut Vec<Note>) {
+        names::check(skills);
         builtins::refuse_reserved(skills);
         let woken = touched::hold_back(skills, environment, |pattern| pattern);
         switches::apply(skills, &self.settings, notes);
         names::order_late_arrivals(skills, &woken);
         names::qualify(skills, builtins::keeps_name_from_added);
         names::order_renamed(skills);
-        names::contest(skills, names::shadows);
+        contest::first_wins(skills, names::shadows);
         names::grant_aliases(skills, |name| builtins::holds_name(name, &self.settings));
         self.settings.fill_usage(skills);
     }
@@ -125,8 +130,8 @@ impl Profile for ClaudeCode {
         }
     }
 
-    fn enforces_bundle_limits(&self) -> bool {
-        false
+    fn has_built_in(&self, name: &str) -> bool {
+        builtins::holds_name(name, &self.settings)
     }
 
     fn agents(&self, environment: &Environment) -> Vec<Skill> {

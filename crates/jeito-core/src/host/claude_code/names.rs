@@ -9,8 +9,12 @@ use crate::parse::is_space;
 use crate::skill::Form;
 use crate::{Reason, Rule, Scope, Skill, Standing};
 
-/// Skips a skill or command whose folder or file name is not accepted.
-pub(super) fn check(skill: &mut Skill) {
+/// Skips each skill or command whose folder or file name is not accepted. A plugin's names are made safe instead.
+pub(in crate::host) fn check(skills: &mut [Skill]) {
+    skills.iter_mut().filter(|skill| skill.plugin.is_none()).for_each(check_one);
+}
+
+fn check_one(skill: &mut Skill) {
     let name = &skill.name;
     let is_synced = skill.form == Form::Skill && name.trim_end_matches('.').eq_ignore_ascii_case("synced");
     let message = if is_synced || is_in_reserved_namespace(name) {
@@ -110,31 +114,6 @@ pub(super) fn order_renamed(skills: &mut Vec<Skill>) {
         };
         let at = skills.iter().position(is_next).unwrap_or(skills.len());
         skills.splice(at..at, moved);
-    }
-}
-
-/// Gives each name to its first skill. `shadows` says whether that one keeps a later rival from everyone.
-pub(in crate::host) fn contest(skills: &mut [Skill], shadows: impl Fn(&Skill, &Skill) -> bool) {
-    let mut holders: HashMap<&str, Vec<usize>> = HashMap::with_capacity(skills.len());
-    let mut losers = Vec::new();
-    // Skills that were given as a folder are all kept, and told apart by path.
-    for (index, skill) in skills
-        .iter()
-        .enumerate()
-        .filter(|(_, skill)| skill.standing.is_loaded() && skill.scope != Scope::Given)
-    {
-        let earlier = holders.entry(&skill.name).or_default();
-        match earlier.iter().find(|&&winner| shadows(&skills[winner], skill)) {
-            Some(&winner) => losers.push((index, winner)),
-            None => earlier.push(index),
-        }
-    }
-    for (loser, winner) in losers {
-        let winner = &skills[winner];
-        let message =
-            format!("the {} skill {} has the same name and comes first", winner.scope, winner.path.display());
-        skills[loser].standing =
-            Standing::Shadowed(Reason::new(Rule::ShadowedName, message, "rename or remove one of the two"));
     }
 }
 

@@ -133,7 +133,7 @@ impl Contents<'_> {
         let skills = walk::skills(dir, self.reach.layout())
             .into_iter()
             .filter(is_meant)
-            .map(|found| folders::skill(found, Scope::Plugin));
+            .map(|found| found.into_skill(Scope::Plugin));
         let mut skills: Vec<Skill> =
             skills.map(|skill| Skill { name: plain_name(&skill.name), ..skill }).collect();
         crate::discover::collate::sort_by_name(&mut skills, |skill| skill.name.as_bytes());
@@ -143,7 +143,7 @@ impl Contents<'_> {
 
 /// A file that no directory listing has vouched for.
 fn single(path: PathBuf, kind: Kind) -> Skill {
-    folders::skill(Found { path, kind, is_link: true, miss: None }, Scope::Plugin)
+    Found { path, kind, is_link: true, miss: None }.into_skill(Scope::Plugin)
 }
 
 /// The commands under `root`, each folder's files together, the folders in order of first appearance.

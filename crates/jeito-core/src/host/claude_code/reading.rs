@@ -32,7 +32,7 @@ pub(super) fn parse(bytes: &[u8]) -> Document<'_> {
         }
     }
     let mut document = Document::new(text, frontmatter, body_start);
-    intent::explain(&mut document, bytes, sound_block);
+    intent::explain(&mut document, bytes, sound_block, &crate::parse::fields::KEYS);
     document
 }
 

@@ -109,7 +109,11 @@ pub(super) fn fit(offered: &[&Skill], limit: usize, entry_limit: usize) -> Listi
     let used = entries.iter().map(Entry::size).sum::<usize>() + notice.map_or(0, |_| notice_size);
     let lines =
         entries.into_iter().zip(whole_allowances).map(|(entry, whole)| entry.into_line(whole)).collect();
-    Listing { lines, notice, budget: Budget { limit, built_in: 0, used, needed, model: None } }
+    Listing {
+        lines,
+        notice,
+        budget: Budget { unit: "characters", limit: Some(limit), built_in: 0, used, needed, model: None },
+    }
 }
 
 /// Shortens descriptions, then drops them, then drops names, stopping as soon as `size` is within `room`.

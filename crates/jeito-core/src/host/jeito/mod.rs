@@ -15,16 +15,20 @@ use super::claude_code::{calls, names, reading, switches, touched};
 use super::{Facts, Profile};
 use crate::activate::{Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
+use crate::discover::contest;
 use crate::discover::walk::{self, SEARCH_DEPTH, SKILL_FILE};
 use crate::environment::{file_name, join_parts};
 use crate::parse::intent;
 use crate::skill::Form;
-use crate::{Caller, Document, Environment, Note, Problem, Reason, Rule, Scope, Skill, Standing, limits};
+use crate::{Caller, Document, Environment, Note, Problem, Reason, Rule, Scope, Skill, Standing};
 
 pub(super) const FACTS: Facts = Facts {
     id: "jeito",
+    title: "Jeito",
     version: env!("CARGO_PKG_VERSION"),
     own_folders: &[],
+    fields: &crate::parse::fields::KEYS,
+    user_only_hint: "set `disable-model-invocation: true`",
     parse: intent::read,
     profile: |environment, notes| {
         let settings = Settings::read(environment, Strictness::OneValue, notes);
@@ -68,8 +72,12 @@ impl Profile for Jeito {
         Err(Reason::new(Rule::LinkLeavesSkill, message, "link to a `.md` file, or put the text here"))
     }
 
-    fn max_file_bytes(&self, _: &Skill) -> u64 {
-        limits::SKILL_FILE_BYTES
+    fn takes_any_case(&self) -> bool {
+        REACH.any_case
+    }
+
+    fn has_built_in(&self, _: &str) -> bool {
+        false
     }
 
     fn parse<'a>(&self, bytes: &'a [u8]) -> Document<'a> {
@@ -81,10 +89,11 @@ impl Profile for Jeito {
     }
 
     fn resolve(&self, skills: &mut Vec<Skill>, environment: &Environment, notes: &mut Vec<Note>) {
+        names::check(skills);
         switches::apply(skills, &self.settings, notes);
         touched::hold_back(skills, environment, pattern_as_meant);
         names::qualify(skills, |_| false);
-        names::contest(skills, |_, _| true);
+        contest::first_wins(skills, |_, _| true);
         names::grant_aliases(skills, |_| false);
         name_twins_by_path(skills, environment);
         self.settings.fill_usage(skills);

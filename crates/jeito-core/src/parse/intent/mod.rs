@@ -42,8 +42,8 @@ pub(crate) fn read(bytes: &[u8]) -> Document<'_> {
 
 /// Adds to a stricter host's `document` the problems of its file, each with the fields that it costs.
 ///
-/// `block` is the frontmatter if the host parsed it without any repair, which spares a clean file a second parse.
-pub(crate) fn explain(document: &mut Document, bytes: &[u8], block: Option<Range<usize>>) {
+/// `keys` are the fields that the host acts on. `block` is the frontmatter if the host parsed it without any repair, which spares a clean file a second parse.
+pub(crate) fn explain(document: &mut Document, bytes: &[u8], block: Option<Range<usize>>, keys: &[&str]) {
     if matches!(document.text, Cow::Borrowed(_))
         && let Some(block) = block
         && delimiters::is_plain(&document.text, &block)
@@ -52,11 +52,12 @@ pub(crate) fn explain(document: &mut Document, bytes: &[u8], block: Option<Range
         return;
     }
     let meant = read(bytes);
-    let lost = match &meant.refusal {
+    let mut lost = match &meant.refusal {
         None => meant.fields.differences(&document.fields),
         Some(_) if document.frontmatter.entries.is_empty() => vec!["frontmatter"],
         Some(problem) => problem.field.into_iter().collect(),
     };
+    lost.retain(|field| keys.contains(field) || *field == "frontmatter");
     let mut problems: Vec<Problem> = meant.problems.into_iter().chain(meant.refusal).collect();
     for field in lost {
         // Blame the fault in the field itself, else the gravest one that can take other fields with it.
@@ -74,6 +75,35 @@ pub(crate) fn explain(document: &mut Document, bytes: &[u8], block: Option<Range
         }
     }
     document.problems = problems;
+}
+
+/// The document of a file that a stricter host refuses.
+///
+/// `verdict` is the host's own complaint. Where that is only a symptom, such as a missing `description`
+/// in a file that has `Description`, the fault behind it is given instead.
+pub(crate) fn refuse<'a>(text: Cow<'a, str>, bytes: &[u8], verdict: Problem) -> Document<'a> {
+    let meant = read(bytes);
+    let mut problems = meant.problems.into_iter().chain(meant.refusal);
+    let cause = match verdict.reason.rule {
+        Rule::MissingFrontmatter | Rule::FrontmatterUnclosed | Rule::NotUtf8 => problems.find(|problem| {
+            SPREADING.contains(&problem.reason.rule)
+                && (problem.reason.rule == Rule::NotUtf8)
+                    == (verdict.reason.rule == Rule::NotUtf8
+                        || Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8))
+        }),
+        Rule::InvalidYaml => {
+            let is_cause = |problem: &Problem| {
+                SPREADING[2..6].contains(&problem.reason.rule) || problem.reason.rule == Rule::DuplicateKey
+            };
+            problems.find(is_cause)
+        }
+        Rule::MissingDescription | Rule::MissingName | Rule::InvalidValue => problems.find(|problem| {
+            (verdict.field.is_some() && problem.field == verdict.field)
+                || problem.reason.rule == Rule::DashesInFrontmatter
+        }),
+        _ => None,
+    };
+    Document::refused(text, cause.unwrap_or(verdict))
 }
 
 const SPREADING: [Rule; 7] = [

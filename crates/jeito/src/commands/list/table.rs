@@ -129,7 +129,7 @@ pub(super) fn write(views: &[View], shows_files: bool, output: &mut Output) -> i
     let host_width = views.iter().map(|view| view.library.host().id().len()).max().unwrap_or_default();
     for view in views {
         let budget = &view.catalog.budget;
-        let bar = paint.with(if budget.needed > budget.limit { WARN } else { GOOD }, bar(budget));
+        let bar = paint.with(if budget.is_exceeded() { WARN } else { GOOD }, bar(budget));
         writeln!(
             output.stdout,
             "{:host_width$}  {bar}  {}",
@@ -168,7 +168,7 @@ fn state(entry: &CatalogEntry) -> (&'static str, &'static str, Style) {
 }
 
 fn bar(budget: &Budget) -> String {
-    let whole = budget.limit.max(budget.built_in + budget.used).max(1);
+    let whole = budget.limit.unwrap_or(usize::MAX).max(budget.built_in + budget.used).max(1);
     let built_in = budget.built_in * BAR_WIDTH / whole;
     let own = (budget.used * BAR_WIDTH).div_ceil(whole).min(BAR_WIDTH - built_in);
     ["▒".repeat(built_in), "█".repeat(own), "·".repeat(BAR_WIDTH - built_in - own)].concat()
