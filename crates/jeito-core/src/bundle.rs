@@ -11,7 +11,7 @@ use crate::limits::{BUNDLE_BYTES, BUNDLE_FILES};
 use crate::{Reason, Rule, Skill};
 
 /// What tools leave in a folder, and no author means to ship.
-const DEBRIS: [&str; 5] = [".git", "node_modules", "__pycache__", ".venv", ".DS_Store"];
+pub(crate) const DEBRIS: [&str; 5] = [".git", "node_modules", "__pycache__", ".venv", ".DS_Store"];
 
 /// A file that the model can ask for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -76,7 +76,7 @@ impl Skill {
                 entries += 1;
                 // Folders have an allowance of their own, so that a tree of empty ones ends too.
                 if bundle.files.len() + bundle.left_out.len() >= BUNDLE_FILES || entries > 2 * BUNDLE_FILES {
-                    return Err(over_limit("the skill is over the limit of 20,000 files"));
+                    return Err(too_many_files());
                 }
                 if total > BUNDLE_BYTES {
                     return Err(over_limit("the skill is over the limit of 256 MiB"));
@@ -106,6 +106,10 @@ impl Skill {
             let message = format!("{} is outside the skill `{}`", file.display(), self.name);
             Reason::new(Rule::OutsideSkill, message, "give a path within the skill's folder")
         })?;
+        if relative.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
+            let message = "a repository's own files are not part of the skill";
+            return Err(Reason::new(Rule::OutsideSkill, message, "give the path of a bundled file"));
+        }
         let path = confine(&root, relative).map_err(|reason| {
             if reason.rule == Rule::MissingFile { self.missing(relative) } else { reason }
         })?;
@@ -167,6 +171,10 @@ fn confine(root: &Path, relative: &Path) -> Result<PathBuf, Reason> {
 fn linked_size(root: &Path, relative: &Path) -> Result<Option<u64>, Reason> {
     let path = confine(root, relative)?;
     if path.is_dir() { Ok(None) } else { Source::open(&path).map(|source| Some(source.len())) }
+}
+
+pub(crate) fn too_many_files() -> Reason {
+    over_limit("the skill is over the limit of 20,000 files")
 }
 
 fn over_limit(message: &'static str) -> Reason {

@@ -116,7 +116,10 @@ impl Library {
         let path = self.environment.resolve(path);
         let is_at = |skill: &&Skill| skill.path == path || skill.dir() == Some(&path);
         self.skills.iter().find(is_at).or_else(|| {
-            let real = path.canonicalize().ok()?;
+            let real = path
+                .canonicalize()
+                .ok()
+                .filter(|real| real.is_dir() || real.extension().is_some_and(|end| end == "md"))?;
             let is_same = |place: &Path| place.canonicalize().is_ok_and(|place| place == real);
             self.skills.iter().find(|skill| {
                 if real.is_dir() { skill.dir().is_some_and(is_same) } else { is_same(&skill.path) }

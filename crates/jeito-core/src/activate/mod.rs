@@ -173,6 +173,12 @@ impl Library {
         }
         let request = Request { call, skill, document: &document, conversation, library: &self.skills };
         self.profile.permit(&request)?;
+        if document.body().matches('$').count().saturating_mul(call.arguments.len())
+            > crate::limits::FILLED_BYTES
+        {
+            let message = "with its placeholders filled, the body could be over the limit of 64 MiB";
+            return Err(Reason::new(crate::Rule::SkillFileLimit, message, "give shorter arguments"));
+        }
         let bundle = match skill.bundle() {
             Ok(bundle) => bundle,
             Err(reason) if self.profile.enforces_bundle_limits() => return Err(reason),

@@ -8,13 +8,15 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::collate::sort_by_name;
+use crate::bundle::{DEBRIS, too_many_files};
 use crate::environment::file_name;
 use crate::file::{not_regular, unreadable};
+use crate::limits::BUNDLE_FILES;
 use crate::{Reason, Rule, Skill};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
 
-/// How far down a misplaced skill is still looked for.
+/// How far down category folders may go. A misplaced skill is looked for twice as far.
 pub(crate) const SEARCH_DEPTH: usize = 8;
 
 /// Where a host expects the skills under one folder.
@@ -25,6 +27,8 @@ pub(crate) struct Layout {
     pub(crate) depth: Option<usize>,
     /// Whether `skill.md` is as good as `SKILL.md`.
     pub(crate) any_case: bool,
+    /// Whether a skill with more files than the limit is skipped, which takes a walk through it.
+    pub(crate) counts_files: bool,
     /// A name that marks a folder as a package, which the host unpacks in its own way.
     pub(crate) package_marker: Option<&'static str>,
 }
@@ -165,11 +169,14 @@ impl Place {
             return found;
         }
         if is_skill && self.layout.depth.is_some() {
+            if self.layout.counts_files && count_files(dir, &items, 0, BUNDLE_FILES) > BUNDLE_FILES {
+                found[0].miss.get_or_insert_with(too_many_files);
+            }
             found.extend(nested_skills(dir, items));
             return found;
         }
         let below = Place { depth: self.depth + 1, in_skill: self.in_skill || is_skill, ..self };
-        if self.links > 1 || (self.layout.depth.is_some() && below.depth > SEARCH_DEPTH) {
+        if self.links > 1 || (self.layout.depth.is_some() && below.depth > 2 * SEARCH_DEPTH) {
             return found;
         }
         let is_loose =
@@ -212,7 +219,7 @@ impl Place {
         }
         let was_empty = items.is_empty();
         let mut found = self.search(&dir, items);
-        let is_hidden = item.name.as_encoded_bytes().starts_with(b".");
+        let is_hidden = item.name.as_encoded_bytes().starts_with(b".") || item.name == "__MACOSX";
         if found.is_empty() && self.depth == 1 && self.layout.depth.is_some() && !is_hidden {
             let message = if was_empty { "the folder is empty" } else { "the folder holds no SKILL.md" };
             let hint = "add a SKILL.md with a `description` in its frontmatter and the instructions below";
@@ -278,6 +285,23 @@ fn loose_file(dir: &Path, item: &Item) -> Found {
         format!("move it to {folder}/SKILL.md"),
     );
     item.found(dir, Kind::Single, Some(reason))
+}
+
+/// The files in `items` and below, counted no further than just past `most`.
+fn count_files(dir: &Path, items: &[Item], depth: usize, most: usize) -> usize {
+    let mut count = 0;
+    for item in items.iter().filter(|item| DEBRIS.iter().all(|debris| item.name != *debris)) {
+        if !item.file_type.is_dir() {
+            count += 1;
+        } else if depth < SEARCH_DEPTH {
+            let below = dir.join(&item.name);
+            count += count_files(&below, &list(&below).unwrap_or_default(), depth + 1, most - count);
+        }
+        if count > most {
+            break;
+        }
+    }
+    count
 }
 
 /// Skills directly inside the skill `dir`. Looking no deeper keeps this to one call per sub-folder.

@@ -31,27 +31,40 @@ pub(super) struct Meant {
 
 /// Splits at any separator that people use, and keeps `Bash (git:*)` together as one narrow rule.
 pub(super) fn meant(lists: &[&str]) -> Meant {
-    let mut pieces: Vec<String> = Vec::new();
-    for list in lists {
-        let list = list.trim();
+    let mut meant = Meant::default();
+    for list in lists.iter().map(|list| list.trim()) {
         let list = list.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(list);
-        for piece in split_at(list, |character| matches!(character, ',' | ';') || character.is_whitespace()) {
-            let piece = piece.trim_matches(['"', '\'', '`']);
-            match pieces.last_mut() {
-                Some(tool) if piece.starts_with('(') && !tool.contains('(') => tool.push_str(piece),
-                _ if piece == "-" => {}
-                _ => pieces.push(piece.to_owned()),
+        for phrase in split_at(list, |character| matches!(character, ',' | ';' | '\n'))
+            .filter(|phrase| !phrase.starts_with('#'))
+        {
+            match rules_of(phrase.strip_prefix("- ").unwrap_or(phrase)) {
+                Some(rules) => meant.rules.extend(rules),
+                None => meant.malformed.push(phrase.to_owned()),
             }
         }
     }
-    let mut meant = Meant::default();
-    for piece in pieces {
-        match well_formed(&piece) {
-            Some(rules) => meant.rules.extend(rules),
-            None => meant.malformed.push(piece),
+    meant
+}
+
+/// The rules between two commas. They stand or fall together: `Bash git status` must not leave `Bash`.
+fn rules_of(phrase: &str) -> Option<Vec<String>> {
+    let mut pieces: Vec<String> = Vec::new();
+    for piece in split_at(phrase, char::is_whitespace).take_while(|piece| !piece.starts_with('#')) {
+        let piece = piece.trim_matches(['"', '\'', '`']);
+        match pieces.last_mut() {
+            Some(tool) if piece.starts_with('(') && !tool.contains('(') => tool.push_str(piece),
+            _ => pieces.push(piece.to_owned()),
         }
     }
-    meant
+    let is_word = |piece: &String| {
+        piece.starts_with(char::is_lowercase) && !piece.contains('(') && !piece.contains("__")
+    };
+    let is_whole_tool = |piece: &String| piece.starts_with(char::is_uppercase) && !piece.contains('(');
+    if pieces.iter().any(is_word) && pieces.iter().any(is_whole_tool) {
+        return None;
+    }
+
+    pieces.iter().map(|piece| well_formed(piece)).collect::<Option<Vec<_>>>().map(|rules| rules.concat())
 }
 
 /// The rule, or one rule per pattern of `Bash(a:*, b:*)`.

@@ -105,6 +105,18 @@ fn a_skill_file_that_links_to_a_secret() {
     let library = fixture.file("home/.netrc", "password hunter2").link(BAD, "/case/home/.netrc").jeito();
     assert_eq!(states(&library, "bad"), skipped(Rule::LinkLeavesSkill));
     assert!(!format!("{library:?}").contains("hunter2"));
+
+    let mut fixture = Fixture::new();
+    fixture
+        .file("home/notes/diary.md", "Dear diary")
+        .link(BAD, "/case/home/notes/diary.md")
+        .link("project/.claude/commands", "/case/home/notes");
+    assert_eq!(
+        (states(&fixture.jeito(), "bad"), fixture.jeito().catalog().text),
+        (skipped(Rule::LinkLeavesSkill).into(), String::new())
+    );
+    fixture.environment.trusted = true;
+    assert_eq!(fixture.jeito().catalog().text, "- bad: Dear diary\n");
 }
 
 #[test]
@@ -121,6 +133,7 @@ fn too_many_files_or_bytes() {
     (1..limits::BUNDLE_FILES).for_each(|number| _ = create(number));
     assert_eq!(fixture.call(Call::by_user("many")).unwrap().files.len(), limits::BUNDLE_FILES - 1);
     create(0);
+    assert_eq!(states(&fixture.jeito(), "many"), skipped(Rule::BundleLimit));
     for name in ["many", "heavy"] {
         assert_eq!(fixture.call(Call::by_user(name)).unwrap_err().rule, Rule::BundleLimit);
         let predicted = fixture

@@ -74,6 +74,7 @@ fn nothing_outside_a_skill_is_listed_or_read() {
         ("../docs-private/secret.txt", Rule::OutsideSkill),
         ("../nothing-here", Rule::OutsideSkill),
         ("/etc/passwd", Rule::OutsideSkill),
+        (".git/config", Rule::OutsideSkill),
         ("leak.txt", Rule::LinkLeavesSkill),
         ("up/docs-private/secret.txt", Rule::LinkLeavesSkill),
         ("up/nothing-here", Rule::LinkLeavesSkill),

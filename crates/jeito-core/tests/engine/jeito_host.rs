@@ -104,15 +104,15 @@ fn budget() {
         (600, [short, whole, short]),
         (300, [short; 3]),
         (230, [name, short, short]),
-        (110, [name; 3]),
-        (88, [gone, name, gone]),
+        (60, [name; 3]),
+        (30, [gone, name, gone]),
     ];
     for (budget, expected) in stages {
         fixture.environment.budget = Some(budget);
         let library = fixture.jeito();
         let catalog = library.catalog();
         assert_eq!(catalog.entries.iter().map(|entry| entry.state).collect::<Vec<_>>(), expected, "{budget}");
-        assert_eq!(catalog.text.contains("Search the skills"), expected != [whole; 3]);
+        assert_eq!(catalog.text.contains("Search "), expected != [whole; 3]);
         assert!(catalog.text.chars().count() <= budget);
         assert!(
             catalog
@@ -201,6 +201,17 @@ fn arguments() {
 
     let activation =
         fixture.call(Call::by_user("shell").with_arguments("\"a'; echo $(id) *\" baker's")).unwrap();
+    for command in [
+        "bash -c \"echo $ARGUMENTS\"",
+        "eval echo $ARGUMENTS",
+        "echo $ARGUMENTS | sh",
+        "cat <<'END'\n$ARGUMENTS\nEND",
+    ] {
+        fixture.personal_skill("nested", "", &format!("!`{command}`"));
+        let call = |arguments| fixture.call(Call::by_user("nested").with_arguments(arguments)).unwrap();
+        assert_eq!(call("v1.2 main").commands[0].command, command.replace("$ARGUMENTS", "v1.2 main"));
+        assert_eq!((call("a;id").commands.len(), rules(&call("a;id").left_out)), (0, vec![Rule::NotApplied]));
+    }
     let word = "a'; echo $(id) *";
     assert_eq!(
         body_of(&activation.text_with(bash).unwrap()),
@@ -231,7 +242,7 @@ fn inline_commands_and_hooks() {
 #[test]
 fn allowed_tools() {
     let both: &[&str] = &["Bash(git *)", "Write"];
-    let spellings: [(&str, &[&str]); 13] = [
+    let spellings: [(&str, &[&str]); 17] = [
         ("Bash(git *), Write", both),
         ("Bash(git *) Write", both),
         ("Bash(git *); Write", both),
@@ -244,6 +255,10 @@ fn allowed_tools() {
         ("Bash(echo a, b)", &["Bash(echo a, b)"]),
         ("Read, Bash(git *, Write", &["Read"]),
         ("Bash(), Read", &["Read"]),
+        ("Bash [git:*], Read", &["Read"]),
+        ("Bash git status", &[]),
+        ("All except Bash", &[]),
+        ("|\n  Read\n  # Bash", &["Read"]),
         ("\"*\"", &[]),
     ];
     for (written, granted) in spellings {

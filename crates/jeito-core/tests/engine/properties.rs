@@ -181,7 +181,7 @@ proptest! {
         let catalog = library.catalog();
         prop_assert!(catalog.budget.used == catalog.text.chars().count() && catalog.budget.used <= budget);
         prop_assert_eq!(catalog.cut().next().is_some(), catalog.budget.needed > budget);
-        prop_assert!(catalog.cut().next().is_none() || catalog.text.is_empty() || catalog.text.ends_with("find more.)\n"));
+        prop_assert!(catalog.cut().next().is_none() || catalog.text.is_empty() || catalog.text.ends_with(" more.)\n"));
         for (more, less) in catalog.entries.iter().flat_map(|more| catalog.entries.iter().map(move |less| (more, less))) {
             // A name goes only once no description is left, and the less used lose theirs first.
             prop_assert!(less.state != State::Hidden || more.state >= State::NameOnly);

@@ -109,6 +109,11 @@ fn a_protective_flag_is_honoured_or_the_skill_is_refused() {
         "DisableModelInvocation: Yes",
         "disable-model-invokation: true",
         "disable-model-invocation:true",
+        "disable–model–invocation: true",
+        "disable-model-invoke: true",
+        "model-invocable: false",
+        "metadata: {\"disable-model-invocation\": true, a: b}",
+        "license: MIT disable-model-invocation: true",
         " disable-model-invocation: true",
         "note: a: b\ndisable-model-invocation: true # by hand",
         "metadata:\n  disable-model-invocation: true",
@@ -123,6 +128,8 @@ fn a_protective_flag_is_honoured_or_the_skill_is_refused() {
     let refused = [
         (with_fields("disable-model-invocation: ture"), Rule::InvalidValue),
         (with_fields("user-invocable:"), Rule::InvalidValue),
+        (with_fields("description: |\n  a\n---\n  b\nuser-invocable: false"), Rule::MisplacedFlag),
+        ("-\0-\0-\0\n\0".to_owned(), Rule::NotUtf8),
         (with_fields("disallowed-tools: Bash(rm *"), Rule::InvalidToolRule),
         (with_fields("description: D\ndisable-model-invocation true"), Rule::InvalidYaml),
         (with_fields("description: \"Never closed\ndisable-model-invocation: true"), Rule::InvalidYaml),
@@ -140,7 +147,11 @@ fn a_protective_flag_is_honoured_or_the_skill_is_refused() {
 #[test]
 fn a_flag_in_an_example_sets_nothing() {
     let text = "Write skills like this:\n\n```yaml\ndisable-model-invocation: true\n```\n";
-    assert!(read(text).refusal.is_none() && !read(text).fields.user_only);
+    let others =
+        with_fields("description: \"Explains disable-model-invocation: true\"\nuser-invocable-by: admin");
+    for text in [text, &others] {
+        assert!(read(text).refusal.is_none() && !read(text).fields.user_only, "{text}");
+    }
 }
 
 #[test]

@@ -83,7 +83,8 @@ fn report(library: &Library, catalog: &Catalog, output: &mut Output) -> io::Resu
     name_all("misread (see `jeito list`)", &|entry| {
         !entry.span.is_empty() && entry.skill.problems.iter().any(|problem| !problem.lost.is_empty())
     })?;
-    name_all("not loaded (see `jeito list`)", &|entry| !entry.skill.standing.is_loaded())
+    name_all("copies that lose to a namesake", &|entry| entry.state == State::Shadowed)?;
+    name_all("skipped (see `jeito list`)", &|entry| entry.state == State::Skipped)
 }
 
 /// How the budget was spent, such as `built-ins 6,449 + yours 1,551 of 8,000 characters (9,300 needed)`.

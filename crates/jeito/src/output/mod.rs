@@ -41,6 +41,8 @@ pub(crate) struct Output {
     pub(crate) paint: Paint,
     pub(crate) is_json: bool,
     is_terminal: bool,
+    /// Whether the result ended without a newline, so that a remark sharing its pipe would run into it.
+    is_mid_line: bool,
     /// Paths are shown from here, so that they can be opened from the user's shell.
     shell_dir: Option<PathBuf>,
     home: Option<PathBuf>,
@@ -54,6 +56,7 @@ impl Output {
             is_terminal: stdout.is_terminal(),
             stdout: BufWriter::with_capacity(64 << 10, stdout.lock()),
             is_json,
+            is_mid_line: false,
             shell_dir: std::env::current_dir().ok().filter(|dir| dir.parent().is_some()),
             home: std::env::home_dir().filter(|dir| dir.parent().is_some()),
         }
@@ -67,6 +70,7 @@ impl Output {
     /// Prints what a model would receive: exactly into a pipe, and with controls made visible on a terminal.
     pub(crate) fn verbatim(&mut self, bytes: &[u8]) -> io::Result<()> {
         if !self.is_terminal {
+            self.is_mid_line = bytes.last().is_some_and(|&last| last != b'\n');
             return self.stdout.write_all(bytes);
         }
         let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
@@ -110,7 +114,11 @@ impl Output {
     fn aside(&mut self, text: fmt::Arguments) -> io::Result<()> {
         self.stdout.flush()?;
         // With stderr gone there is nowhere left to complain.
-        _ = writeln!(anstream::stderr(), "{text}");
+        _ = writeln!(
+            anstream::stderr(),
+            "{}{text}",
+            if std::mem::take(&mut self.is_mid_line) { "\n" } else { "" }
+        );
         Ok(())
     }
 

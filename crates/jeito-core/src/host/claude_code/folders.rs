@@ -20,13 +20,20 @@ pub(in crate::host) struct Reach {
     pub(in crate::host) depth: usize,
     /// Whether `skill.md` will do.
     pub(in crate::host) any_case: bool,
+    /// Whether a skill with too many files is skipped.
+    pub(in crate::host) counts_files: bool,
     /// Whether a plugin kept among a project's skills waits for trust before it is even listed.
     pub(in crate::host) project_plugins_need_trust: bool,
 }
 
 impl Reach {
     pub(super) fn layout(self) -> Layout {
-        Layout { depth: Some(self.depth), any_case: self.any_case, package_marker: None }
+        Layout {
+            depth: Some(self.depth),
+            any_case: self.any_case,
+            counts_files: self.counts_files,
+            package_marker: None,
+        }
     }
 
     /// The skills folders in a project folder.

@@ -45,8 +45,13 @@ pub(super) const FACTS: Facts = Facts {
     },
 };
 
-const REACH: Reach =
-    Reach { shared_folder: None, depth: 1, any_case: false, project_plugins_need_trust: true };
+const REACH: Reach = Reach {
+    shared_folder: None,
+    depth: 1,
+    any_case: false,
+    counts_files: false,
+    project_plugins_need_trust: true,
+};
 
 struct ClaudeCode {
     settings: Settings,

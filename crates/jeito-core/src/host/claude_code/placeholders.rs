@@ -1,5 +1,6 @@
 //! Finds `$ARGUMENTS`, `$1`, `$name` and `${CLAUDE_…}` in a body, and tells them from money and awk.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -46,11 +47,12 @@ pub(in crate::host) fn find<'a>(text: &'a str, names: &[String]) -> Vec<(Range<u
     } else {
         Vec::new()
     };
+    let names = Names::new(names);
     let mut found: Vec<(Range<usize>, Placeholder)> = Vec::new();
     for (at, _) in text.match_indices('$') {
         let Some(before) = text.get(found.last().map_or(0, |(last, _)| last.end)..at) else { continue };
         let after = &text[at + 1..];
-        let word = named(after, names).or_else(|| arguments(after));
+        let word = names.find(after).or_else(|| arguments(after));
         let backslashes = before.bytes().rev().take_while(|&byte| byte == b'\\').count();
         if backslashes == 1 && (word.is_some() || !digits(after).is_empty()) {
             found.push((at - 1..at, Placeholder::Escape));
@@ -69,15 +71,29 @@ pub(in crate::host) fn find<'a>(text: &'a str, names: &[String]) -> Vec<(Range<u
     found
 }
 
-fn named<'a>(after: &str, names: &[String]) -> Option<(usize, Placeholder<'a>)> {
-    let fits = |name: &str| {
-        after
-            .strip_prefix(name)
-            .is_some_and(|rest| !rest.bytes().next().is_some_and(|next| is_word(next) || next == b'['))
-    };
-    let (position, name) =
-        names.iter().enumerate().rev().filter(|(_, name)| fits(name)).max_by_key(|(_, name)| name.len())?;
-    Some((name.len(), Placeholder::Named(position)))
+/// A skill's named arguments, ready for a lookup that does not slow down with their number.
+struct Names<'a> {
+    positions: HashMap<&'a str, usize>,
+    lengths: BTreeSet<usize>,
+}
+
+impl<'a> Names<'a> {
+    fn new(names: &'a [String]) -> Self {
+        let positions = names.iter().enumerate().rev().map(|(position, name)| (name.as_str(), position));
+        Self { positions: positions.collect(), lengths: names.iter().map(String::len).collect() }
+    }
+
+    /// The longest name that `after` starts with.
+    fn find<'b>(&self, after: &str) -> Option<(usize, Placeholder<'b>)> {
+        let word = after.bytes().take_while(|&byte| byte != b'$' && byte != b'\n').count();
+        let ends_name = |&&length: &&usize| {
+            !after.as_bytes().get(length).is_some_and(|&next| is_word(next) || next == b'[')
+        };
+        let mut lengths = self.lengths.range(..=word).rev().filter(ends_name);
+        lengths.find_map(|&length| {
+            Some((length, Placeholder::Named(*self.positions.get(after.get(..length)?)?)))
+        })
+    }
 }
 
 fn arguments<'a>(after: &str) -> Option<(usize, Placeholder<'a>)> {

@@ -28,8 +28,18 @@ pub(super) fn skills(plugins: &[Installed], reach: Reach, notes: &mut Vec<Note>)
             Skill { plugin: Some(installed.plugin.clone()), ..skill }
         };
         let mut contents = Contents { installed, reach, notes };
+        let known = commands.len() + skills.len();
         commands.extend(contents.commands().into_iter().map(adopt));
         skills.extend(contents.skills().into_iter().map(adopt));
+        if commands.len() + skills.len() == known && installed.manifest.is_null() && installed.entry.is_null()
+        {
+            let reason = Reason::new(
+                Rule::InvalidPlugin,
+                "the folder has no plugin manifest, `skills` or `commands`",
+                "give the folder that holds those",
+            );
+            notes.push(reason.about(&installed.plugin.root));
+        }
     }
     commands.extend(skills);
     commands

@@ -26,14 +26,14 @@ pub(super) fn expected(key: &str, value: &Value) -> Option<&'static str> {
         "availableModels" | "companyAnnouncements" | "disabledMcpjsonServers" | "enabledMcpjsonServers" => {
             (value.is_array(), "a list")
         }
-        "attribution" | "enabledPlugins" | "env" | "fileSuggestion" | "permissions" | "pluginConfigs"
-        | "sandbox" | "skillOverrides" | "statusLine" | "worktree" => (value.is_object(), "an object"),
-        "cleanupPeriodDays" => (value.is_number(), "a number"),
+        "enabledPlugins" | "env" | "fileSuggestion" | "permissions" | "pluginConfigs" | "sandbox"
+        | "skillOverrides" | "statusLine" | "worktree" => (value.is_object(), "an object"),
+        "attribution" => (value.is_object() || value.is_boolean(), "an object, true or false"),
         "skillListingBudgetFraction" => (
             value.as_f64().is_some_and(|fraction| fraction > 0.0 && fraction <= 1.0),
             "a number above 0 and at most 1",
         ),
-        "skillListingMaxDescChars" => (
+        "cleanupPeriodDays" | "skillListingMaxDescChars" => (
             value.as_f64().is_some_and(|count| count >= 1.0 && count.fract() == 0.0),
             "a whole number above 0",
         ),
@@ -51,6 +51,7 @@ pub(super) fn expected_member(key: &str, member: &str, value: &Value) -> Option<
         }
         ("enabledPlugins", _) => (value.is_boolean() || value.is_array(), "true or false"),
         ("permissions", "allow" | "ask" | "deny" | "additionalDirectories") => (value.is_array(), "a list"),
+        ("hooks", "PreToolUse") => (value.is_array() || value.is_null(), "a list"),
         ("permissions", "defaultMode") => (is_one_of(&PERMISSION_MODES), "the name of a permission mode"),
         _ => return None,
     };

@@ -90,6 +90,8 @@ pub(super) struct Script {
     /// The open quotes and `$(`, innermost last.
     open: Vec<char>,
     is_escaped: bool,
+    /// Whether an argument with special characters has gone into a variable.
+    has_wild_argument: bool,
 }
 
 impl Script {
@@ -110,8 +112,42 @@ impl Script {
         }
     }
 
+    /// Whether an argument would be parsed after all, by a second shell or an interpreter that is handed code.
+    pub(super) fn reparses_argument(&self) -> bool {
+        let words: Vec<&str> = self
+            .text
+            .split(|character: char| character.is_whitespace() || "|;&(`".contains(character))
+            .collect();
+        let takes_code = |(index, word): (usize, &&str)| match word
+            .rsplit('/')
+            .next()
+            .unwrap_or(word)
+            .trim_end_matches(|last: char| last.is_ascii_digit() || last == '.')
+        {
+            "eval" | "ssh" | "awk" | "sed" | "let" => true,
+            "sh" | "bash" | "zsh" | "dash" | "python" | "node" | "perl" | "ruby" | "php" | "pwsh" => words
+                [index + 1..]
+                .iter()
+                .find(|next| !next.is_empty())
+                .is_none_or(|next| next.starts_with('-')),
+            _ => false,
+        };
+        self.has_wild_argument
+            && (self.text.contains("<<")
+                || self.text.contains("((")
+                || words.iter().enumerate().any(takes_code))
+    }
+
     /// Appends `whole`, or where no quote is open, each of its `words`.
-    pub(super) fn push_data(&mut self, whole: &str, words: &[&str]) {
+    pub(super) fn push_data(&mut self, whole: &str, words: &[&str], is_argument: bool) {
+        // Such text means itself in every position, and permission rules can see it.
+        let is_tame = |text: &str| {
+            text.chars().all(|character| character.is_alphanumeric() || "_./:@%+,-".contains(character))
+        };
+        if words.iter().all(|word| !word.is_empty() && is_tame(word)) && whole == words.join(" ") {
+            return self.text.push_str(whole);
+        }
+        self.has_wild_argument |= is_argument;
         let reference = match self.open.last() {
             Some('"') => self.reference(whole),
             Some('\'') => format!("'\"{}\"'", self.reference(whole)),

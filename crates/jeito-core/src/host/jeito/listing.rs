@@ -94,7 +94,9 @@ pub(super) fn fit(offered: &[&Skill], limit: usize, entry_limit: usize) -> Listi
         offered.par_iter().with_min_len(256).map(|skill| Entry::new(skill, entry_limit)).collect();
     let whole_allowances: Vec<usize> = entries.iter().map(|entry| entry.allowance).collect();
     let whole_size: usize = entries.iter().map(Entry::size).sum();
-    let notice_size = NOTICE.len() + 1;
+    // In a tiny budget a shorter notice leaves room for a name or two.
+    let notice = if limit > 2 * NOTICE.len() { NOTICE } else { "(Search for more.)" };
+    let notice_size = notice.len() + 1;
     let is_capped = entries.iter().any(|entry| entry.allowance < entry.description_size);
     let needed = whole_size + if is_capped { notice_size } else { 0 };
     if needed > limit {
@@ -105,7 +107,7 @@ pub(super) fn fit(offered: &[&Skill], limit: usize, entry_limit: usize) -> Listi
             order.chunk_by(|&a, &b| offered[a].usage.count == offered[b].usage.count).collect();
         shrink(&mut entries, &tiers, whole_size, limit.saturating_sub(notice_size));
     }
-    let notice = ((needed > limit || is_capped) && notice_size <= limit).then_some(NOTICE);
+    let notice = ((needed > limit || is_capped) && notice_size <= limit).then_some(notice);
     let used = entries.iter().map(Entry::size).sum::<usize>() + notice.map_or(0, |_| notice_size);
     let lines =
         entries.into_iter().zip(whole_allowances).map(|(entry, whole)| entry.into_line(whole)).collect();

@@ -37,6 +37,7 @@ const REACH: Reach = Reach {
     shared_folder: Some(".agents/skills"),
     depth: SEARCH_DEPTH,
     any_case: true,
+    counts_files: true,
     project_plugins_need_trust: false,
 };
 
@@ -81,6 +82,9 @@ impl Profile for Jeito {
     }
 
     fn resolve(&self, skills: &mut Vec<Skill>, environment: &Environment, notes: &mut Vec<Note>) {
+        if !environment.trusted {
+            refuse_borrowed_files(skills, environment);
+        }
         switches::apply(skills, &self.settings, notes);
         touched::hold_back(skills, environment, pattern_as_meant);
         names::qualify(skills, |_| false);
@@ -165,6 +169,42 @@ impl Profile for Jeito {
 
     fn agents(&self, environment: &Environment) -> Vec<Skill> {
         folders::agents(environment, &self.settings, REACH)
+    }
+}
+
+/// Skips what an untrusted project links in from outside, but for other skills: it could be the user's diary.
+fn refuse_borrowed_files(skills: &mut [Skill], environment: &Environment) {
+    let given =
+        environment.added_dirs.iter().chain(&environment.skill_dirs).map(|dir| environment.resolve(dir));
+    let own: Vec<_> = environment
+        .project_dirs()
+        .into_iter()
+        .chain(given)
+        .filter(|dir| dir.parent().is_some())
+        .filter_map(|dir| dir.canonicalize().ok())
+        .collect();
+    let git_root = own.iter().find(|dir| dir.join(".git").exists());
+    for skill in skills
+        .iter_mut()
+        .filter(|skill| skill.needs_trust() && (skill.is_link || skill.form == Form::Command))
+    {
+        let Ok(target) = skill.path.canonicalize() else { continue };
+        // Without git, every parent counts as the project; only the one that holds the link is its own.
+        let holder =
+            own.iter().filter(|dir| skill.path.starts_with(dir)).max_by_key(|dir| dir.as_os_str().len());
+        if !target.ends_with(SKILL_FILE)
+            && target != skill.path
+            && !holder.into_iter().chain(git_root).any(|dir| target.starts_with(dir))
+        {
+            let message =
+                format!("a link leads to {}, outside a project that is not trusted", target.display());
+            skill.skip(Reason::new(
+                Rule::LinkLeavesSkill,
+                message,
+                "put the text in the project, or trust it (`--trust`)",
+            ));
+            skill.description.clear();
+        }
     }
 }
 

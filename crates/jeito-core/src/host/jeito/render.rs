@@ -53,14 +53,12 @@ pub(super) fn render(
         let withheld: Vec<&str> =
             withheld.into_iter().filter_map(|(is_withheld, what)| is_withheld.then_some(what)).collect();
         if !withheld.is_empty() {
-            let message = format!(
-                "the project is not trusted, so the skill's {} are not applied",
-                withheld.join(" and ")
-            );
+            let message =
+                format!("the project is not trusted, so these are not applied: {}", withheld.join(", "));
             left_out.push(Reason::new(
                 Rule::UntrustedProject,
                 message,
-                "read the skill, then trust the project",
+                "read the skill, then trust the project (`--trust`)",
             ));
         }
     }
@@ -68,6 +66,14 @@ pub(super) fn render(
     let is_shell_disabled = settings.all("disableSkillShellExecution").any(|(_, value)| *value == true);
     if is_shell_disabled && skill.scope != Scope::Enterprise && !std::mem::take(&mut meant).is_empty() {
         left_out.push(calls::shell_disabled());
+    }
+
+    if !meant.is_empty() && fields.unknown.get("shell").is_some_and(|shell| shell.as_text() != Some("bash")) {
+        left_out.push(Reason::new(
+            Rule::NotApplied,
+            "`shell` is ignored: inline commands are for bash",
+            "write them for bash",
+        ));
     }
 
     let arguments = request.call.arguments.trim();
@@ -83,10 +89,12 @@ pub(super) fn render(
         has_placed_all: false,
         placed: Vec::new(),
         has_kept_number: false,
+        withheld_lines: Vec::new(),
     };
     let (mut text, commands) = filler.fill(calls::base_directory_line(skill.dir()), &body, meant, first_line);
     let body_len = text.len();
-    if !arguments.is_empty() && !filler.has_placed_all && filler.placed.is_empty() {
+    if !arguments.is_empty() && !filler.has_placed_all && (filler.placed.is_empty() || filler.has_kept_number)
+    {
         text.push_str("\n\nARGUMENTS: ");
         text.push_str(arguments);
     }
@@ -109,12 +117,15 @@ struct Filler<'a> {
     placed: Vec<usize>,
     /// Whether a `$1` that has an argument was left as written.
     has_kept_number: bool,
+    /// The lines of the commands in which an argument could not stay data.
+    withheld_lines: Vec<usize>,
 }
 
 enum Piece<'a> {
     Written(&'a str),
-    /// A value, whole and as separate words.
-    Value(&'a str, Vec<&'a str>),
+    Variable(&'a str),
+    /// What the caller gave, whole and as separate words.
+    Argument(&'a str, Vec<&'a str>),
 }
 
 impl Filler<'_> {
@@ -133,15 +144,21 @@ impl Filler<'_> {
             let mut script = Script::default();
             self.pieces(&body[inline.command], |piece| match piece {
                 Piece::Written(code) => script.push_code(code),
-                Piece::Value(whole, words) => script.push_data(whole, &words),
+                Piece::Argument(whole, words) => script.push_data(whole, &words, true),
+                Piece::Variable(value) => script.push_data(value, &[value], false),
             });
             let written = &body[inline.whole.clone()];
-            commands.push(InlineCommand {
-                command: script.text,
-                variables: script.variables,
-                span: text.len()..text.len() + written.len(),
-                line,
-            });
+            if script.reparses_argument() {
+                self.withheld_lines.push(line);
+            } else {
+                let span = text.len()..text.len() + written.len();
+                commands.push(InlineCommand {
+                    command: script.text,
+                    variables: script.variables,
+                    span,
+                    line,
+                });
+            }
             text.push_str(written);
             line += written.matches('\n').count();
             copied = inline.whole.end;
@@ -151,19 +168,21 @@ impl Filler<'_> {
     }
 
     fn fill_prose(&mut self, text: &mut String, prose: &str) {
-        self.pieces(prose, |(Piece::Written(part) | Piece::Value(part, _))| text.push_str(part));
+        self.pieces(prose, |(Piece::Written(part) | Piece::Variable(part) | Piece::Argument(part, _))| {
+            text.push_str(part);
+        });
     }
 
     fn pieces(&mut self, source: &str, mut emit: impl FnMut(Piece)) {
         let mut copied = 0;
         for (span, placeholder) in placeholders::find(source, self.names) {
-            let single = |value| Piece::Value(value, vec![value]);
+            let single = |value| Piece::Argument(value, vec![value]);
             let piece = match placeholder {
                 Placeholder::Escape => Some(Piece::Written("")),
-                Placeholder::Variable(name) => self.variables.get(name).map(single),
+                Placeholder::Variable(name) => self.variables.get(name).map(Piece::Variable),
                 Placeholder::All => {
                     self.has_placed_all = true;
-                    Some(Piece::Value(self.arguments, self.words.iter().map(String::as_str).collect()))
+                    Some(Piece::Argument(self.arguments, self.words.iter().map(String::as_str).collect()))
                 }
                 Placeholder::Numbered(position) if !self.takes_numbers => {
                     self.has_kept_number |= position < self.words.len();
@@ -175,7 +194,7 @@ impl Filler<'_> {
                     let word = self.words.get(position);
                     self.placed.extend(word.map(|_| position));
                     let nothing =
-                        matches!(placeholder, Placeholder::Named(_)).then(|| Piece::Value("", Vec::new()));
+                        matches!(placeholder, Placeholder::Named(_)).then(|| Piece::Argument("", Vec::new()));
                     word.map(|word| single(word)).or(nothing)
                 }
             };
@@ -190,7 +209,16 @@ impl Filler<'_> {
 
     /// What became of arguments that the caller may have expected to be used.
     fn left_out(mut self) -> Vec<Reason> {
-        let mut reasons = Vec::new();
+        let withheld = self.withheld_lines.iter().map(|line| {
+            let message =
+                format!("the inline command on line {line} would run the arguments as code, and is not run");
+            Reason::new(
+                Rule::NotApplied,
+                message,
+                "pass them to a script as ordinary arguments, or leave out their special characters",
+            )
+        });
+        let mut reasons: Vec<Reason> = withheld.collect();
         if self.has_kept_number {
             let message = "`$0`, `$1` and the like stay as written, because the skill declares no arguments";
             reasons.push(Reason::new(
@@ -206,7 +234,7 @@ impl Filler<'_> {
             .enumerate()
             .filter(|(position, _)| self.placed.binary_search(position).is_err());
         let unplaced: Vec<&str> = unplaced.map(|(_, word)| word.as_str()).collect();
-        if !self.has_placed_all && !self.placed.is_empty() && !unplaced.is_empty() {
+        if !self.has_placed_all && !self.placed.is_empty() && !self.has_kept_number && !unplaced.is_empty() {
             let message = format!("the body has no placeholder for these arguments: {}", unplaced.join(" "));
             reasons.push(Reason::new(
                 Rule::NotApplied,

@@ -15,13 +15,12 @@ pub(super) struct Delimiter {
     pub(super) is_doubtful: bool,
 }
 
-/// Whether `block` stands between two lines of `---` at the very start of `text`, with a body after them.
+/// Whether `block` stands between two lines of `---` at the very start of `text`.
 pub(super) fn is_plain(text: &str, block: &Range<usize>) -> bool {
     let (before, after) = (&text[..block.start], &text[block.end..]);
     matches!(before.strip_prefix('\u{feff}').unwrap_or(before), "---\n" | "---\r\n")
         && text[..block.end].ends_with('\n')
         && (after.starts_with("---\n") || after.starts_with("---\r\n"))
-        && !after[3..].trim_start().starts_with("---")
 }
 
 /// The opening line, if only blank lines, titles and comments stand above it.

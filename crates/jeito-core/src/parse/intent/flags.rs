@@ -11,6 +11,15 @@ use crate::{Problem, Reason, Rule};
 /// Each invocation flag, with the value that restricts.
 const FLAGS: [(&str, bool); 2] = [(USER_ONLY_KEY, true), (USER_INVOCABLE_KEY, false)];
 
+/// Refuses a file whose body begins with a protective field, as when the frontmatter closes too early.
+pub(super) fn refuse_left_behind(text: &str, body_start: usize) -> Result<(), Problem> {
+    let mut paragraph = lines(text, body_start..text.len()).take_while(|(_, line)| !line.trim().is_empty());
+    let is_field = |(_, line): (usize, &str)| line.contains(':') && setting(line).is_some();
+    let body = &text[body_start..];
+    let is_suspect = body.starts_with("---") || (!body.starts_with(['`', '~']) && paragraph.any(is_field));
+    if is_suspect { refuse_stranded(text, body_start) } else { Ok(()) }
+}
+
 /// Refuses a file that sets a protective field from `start` on, where no frontmatter is recognised.
 ///
 /// The search ends at a code fence after some text, which is an example and not a setting.
@@ -45,6 +54,28 @@ fn setting(line: &str) -> Option<(&'static str, &str)> {
     (!value.contains(' ') || field == "disallowed-tools" && line.contains(':')).then_some((field, value))
 }
 
+/// The stretches of a line that could each be a setting: the line, the members of a `{…}`, and an unquoted
+/// end, where two lines have been joined.
+fn pieces(at: usize, line: &str) -> Vec<(usize, &str)> {
+    let mut pieces = vec![(at, line)];
+    let Some((_, value)) = line.split_once(':').filter(|(_, value)| value.contains("nvo")) else {
+        return pieces;
+    };
+    let mut start = line.len() - value.len();
+    if value.trim_start().starts_with('{') {
+        for member in value.split(['{', ',', '}']) {
+            pieces.push((at + start, member));
+            start += member.len() + 1;
+        }
+    } else if let Some((words, last)) = value.rsplit_once(": ")
+        && matches!(last.trim(), "true" | "false")
+        && let Some(space) = words.rfind(' ')
+    {
+        pieces.push((at + start + space, &value[space..]));
+    }
+    pieces
+}
+
 /// Reduces each flag to one boolean, the most restrictive of all that were written.
 pub(super) fn settle(
     frontmatter: &mut Mapping,
@@ -52,7 +83,7 @@ pub(super) fn settle(
     block: Range<usize>,
     problems: &mut Vec<Problem>,
 ) -> Result<(), Problem> {
-    for (at, line) in lines(text, block) {
+    for (at, line) in lines(text, block).flat_map(|(at, line)| pieces(at, line)) {
         let span = at..at + line.len();
         let Some((field, value)) = setting(line) else { continue };
         if frontmatter.entries.iter().any(|entry| entry.key == field && span.contains(&entry.key_span.start))

@@ -10,20 +10,39 @@ pub(super) fn field(key: &str) -> Option<&'static str> {
     if let Some(exact) = fields::keys().find(|&known| known == key) {
         return Some(exact);
     }
-    let letters = |key: &'_ str| -> String {
-        key.chars()
-            .filter(|character| !matches!(character, '-' | '_' | ' '))
-            .map(|letter| letter.to_ascii_lowercase())
-            .collect()
-    };
-    let is_spelling = |known: &&str| {
-        let squeezed = |key: &'_ str| key.bytes().filter(|byte| !b"-_ ".contains(byte)).count();
-        squeezed(known) == squeezed(key) && letters(known) == letters(key)
-    };
+    if key.len() > 40 {
+        return None;
+    }
+    let written = letters(key);
+    let is_spelling = |known: &&str| known.bytes().filter(u8::is_ascii_alphabetic).eq(written.bytes());
     let is_slip = |known: &&str| {
-        known.len().abs_diff(key.len()) <= 3 && strsim::osa_distance(&letters(known), &letters(key)) <= 2
+        known.len().abs_diff(written.len() + 1) <= 3
+            && known.as_bytes().first() == written.as_bytes().first()
+            && {
+                let known = letters(known);
+                // `user-invocable-by` is another key, not a slip.
+                strsim::osa_distance(&known, &written) <= if written.starts_with(&known) { 1 } else { 2 }
+            }
     };
-    fields::keys().find(is_spelling).or_else(|| PROTECTIVE.into_iter().find(is_slip))
+    let is_paraphrase =
+        ["disablemodelinvo", "disableinvo", "disableautoinvo"].iter().any(|start| written.starts_with(start));
+    fields::keys()
+        .find(is_spelling)
+        .or_else(|| PROTECTIVE.into_iter().find(is_slip))
+        .or(is_paraphrase.then_some(USER_ONLY_KEY))
+}
+
+/// Whether `key` is the opposite of `disable-model-invocation`, which no host has but authors expect.
+pub(super) fn is_inverse_flag(key: &str) -> bool {
+    key.contains("nvo")
+        && ["modelinvocable", "modelinvokable", "modelinvocation", "allowmodelinvocation"]
+            .contains(&&*letters(key))
+}
+
+/// `key` in lower case, without whatever stands between its words, a word processor's dashes included.
+fn letters(key: &str) -> String {
+    let is_gap = |character: &char| matches!(character, '-' | '_' | ' ' | '\u{2010}'..='\u{2015}');
+    key.chars().filter(|character| !is_gap(character)).map(|letter| letter.to_ascii_lowercase()).collect()
 }
 
 /// Splits `key: value` at the colon, if the line begins with something like a key.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::recover::typed_text;
 use super::{flags, keys, lines};
+use crate::parse::fields::{USER_ONLY_KEY, flag};
 use crate::parse::{Effort, Entry, Mapping, Node, Value, tool_rules};
 use crate::{Problem, Reason, Rule};
 
@@ -22,7 +23,12 @@ pub(super) fn mend(
 ) -> Result<(), Problem> {
     let mut seen = Vec::new();
     for index in 0..frontmatter.entries.len() {
-        let Some(field) = keys::field(&frontmatter.entries[index].key) else { continue };
+        let is_inverse = keys::is_inverse_flag(&frontmatter.entries[index].key);
+        let Some(field) =
+            keys::field(&frontmatter.entries[index].key).or(is_inverse.then_some(USER_ONLY_KEY))
+        else {
+            continue;
+        };
         // `Model: a` beside `model: b` is some other tool's key. A protective field counts in every spelling.
         let is_exact = frontmatter.entries[index].key == field;
         if !is_exact && !keys::PROTECTIVE.contains(&field) && frontmatter.entry(field).is_some() {
@@ -33,7 +39,15 @@ pub(super) fn mend(
         let key_span = entry.key_span.clone();
         let mut report =
             |reason: Reason| problems.push(reason.at(text, key_span.clone()).in_field(Some(field)));
-        if !is_exact {
+        if is_inverse {
+            entry.node.value = flag(&entry.node.value).map_or(Value::Null, |is_open| Value::Bool(!is_open));
+            report(Reason::new(
+                Rule::KeySpelling,
+                format!("`{}` is no field", entry.key),
+                format!("write `{field}`, with the opposite value"),
+            ));
+            field.clone_into(&mut entry.key);
+        } else if !is_exact {
             report(Reason::new(
                 Rule::KeySpelling,
                 format!("`{}` is not the field's exact name", entry.key),

@@ -32,6 +32,15 @@ pub(crate) fn read(bytes: &[u8]) -> Document<'_> {
         };
         problems.push(Reason::new(Rule::NotUtf8, message, "save it as UTF-8").at(&text, at..at));
     }
+    if text.bytes().take(8).any(|byte| byte == 0) {
+        let reason = Reason::new(
+            Rule::NotUtf8,
+            "the file begins with zero bytes, so it is not UTF-8 text",
+            "save it as UTF-8",
+        );
+        let refusal = reason.at(&text, 0..0);
+        return Document::refused(text, refusal);
+    }
     match frontmatter(&text, &mut problems) {
         Ok((frontmatter, body_start)) => {
             Document { problems, ..Document::new(text, frontmatter, body_start) }
@@ -47,6 +56,7 @@ pub(crate) fn explain(document: &mut Document, bytes: &[u8], block: Option<Range
     if matches!(document.text, Cow::Borrowed(_))
         && let Some(block) = block
         && delimiters::is_plain(&document.text, &block)
+        && flags::refuse_left_behind(&document.text, document.body_start).is_ok()
         && mend::is_needless(&document.frontmatter, &document.text, block)
     {
         return;
@@ -100,9 +110,9 @@ fn frontmatter(text: &str, problems: &mut Vec<Problem>) -> Result<(Mapping, usiz
         match entries(text, block.clone(), &mut found) {
             Ok(mut frontmatter) => {
                 let body_start = skip_space(text, closing.end);
-                if closing.is_doubtful || text[body_start..].starts_with("---") {
-                    flags::refuse_stranded(text, body_start)?;
-                }
+                let guard =
+                    if closing.is_doubtful { flags::refuse_stranded } else { flags::refuse_left_behind };
+                guard(text, body_start)?;
                 mend::mend(&mut frontmatter, text, block, &mut found)?;
                 problems.extend(found);
                 return Ok((frontmatter, body_start));

@@ -165,12 +165,13 @@ fn read(text: &str, written: &Written) -> Result<(Node, Option<Fault>), Error> {
     Ok((Node { value, span: start..start + raw.trim().len() }, Some(fault)))
 }
 
-/// The text of an unquoted value: its lines joined, without comments. `#word` is text, and `# words` a comment.
+/// The text of an unquoted value: its lines joined, without comments. `#word` and `# 12` are text, and `# words` a comment.
 pub(super) fn typed_text(raw: &str) -> String {
     let parts = lines(raw, 0..raw.len()).map(|(_, line)| {
         let is_comment = |&(at, _): &(usize, &str)| {
             line[..at].chars().next_back().is_none_or(char::is_whitespace)
                 && line[at..].trim_start_matches('#').chars().next().is_none_or(char::is_whitespace)
+                && !line[at + 1..].trim_start().starts_with(|next: char| next.is_ascii_digit())
         };
         line[..line.match_indices('#').find(is_comment).map_or(line.len(), |(at, _)| at)].trim()
     });
