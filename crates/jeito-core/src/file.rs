@@ -1,7 +1,10 @@
 //! Opening files that nobody has vouched for: only regular ones, never blocking, never past a limit.
 
 use std::fs::{File, Metadata, OpenOptions};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind, Read};
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use crate::{Reason, Rule};
@@ -37,12 +40,21 @@ impl<'a> Source<'a> {
         self.metadata.len()
     }
 
-    /// A number that two paths to one file share. Different files rarely do.
+    /// A number that all paths to one file share, and no other file has.
     pub(crate) fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
         #[cfg(unix)]
-        return std::os::unix::fs::MetadataExt::ino(&self.metadata);
+        let identity = Some(&self.metadata)
+            .filter(|metadata| metadata.nlink() == 1)
+            .map(|metadata| (metadata.dev(), metadata.ino()));
         #[cfg(not(unix))]
-        return self.len();
+        let identity = None::<(u64, u64)>;
+        // Hard links are separate skills, so there only the real path will do.
+        match identity {
+            Some(identity) => identity.hash(&mut hasher),
+            None => self.path.canonicalize().as_deref().unwrap_or(self.path).hash(&mut hasher),
+        }
+        hasher.finish()
     }
 
     /// The first `length` bytes, or all of a shorter file.

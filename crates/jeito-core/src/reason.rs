@@ -21,12 +21,12 @@ macro_rules! rules {
             pub const ALL: &[Rule] = &[$(Rule::$variant,)*];
 
             /// The name used in output.
-            pub fn name(self) -> &'static str {
+            pub const fn name(self) -> &'static str {
                 match self { $(Rule::$variant => $name,)* }
             }
 
             /// One sentence on what the rule covers.
-            pub fn summary(self) -> &'static str {
+            pub const fn summary(self) -> &'static str {
                 match self { $(Rule::$variant => $summary,)* }
             }
         }

@@ -104,6 +104,10 @@ pub struct Usage {
     pub last_used: u64,
 }
 
+/// See [`Skill::file_id`]. What could not be opened goes by its path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileId<'a>(Result<u64, &'a std::ffi::OsStr>);
+
 /// What kind of file defines a skill.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -194,6 +198,11 @@ impl Skill {
             Some(plugin) => plugin.is_in_project,
             None => !matches!(self.scope, Scope::Enterprise | Scope::Personal),
         }
+    }
+
+    /// What is equal for one file, whichever host found it and through whichever links.
+    pub fn file_id(&self) -> FileId<'_> {
+        FileId(self.fingerprint.ok_or(self.path.as_os_str()))
     }
 
     pub(crate) fn folder_name(&self) -> String {

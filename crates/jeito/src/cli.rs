@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
-use crate::commands::{list, load, preload, read};
+use crate::commands::{catalog, check, explain, list, load, new, preload, read, why};
 
 /// See what each agent's model receives from your skills, and why.
 #[derive(Parser)]
@@ -22,8 +22,16 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Show every skill against every host: its state, its cost and its use
     List(list::Arguments),
+    /// Follow one skill from the disk to each host's model, to the step where it stops
+    Why(why::Arguments),
+    /// Find what keeps skills from working, and fix it
+    Check(check::Arguments),
+    /// Explain a rule
+    Explain(explain::Arguments),
+    /// Start a new skill
+    New(new::Arguments),
     /// Print level 1: the names and descriptions that the model always sees
-    Catalog,
+    Catalog(catalog::Arguments),
     /// Print level 2: what the model receives when a skill is called
     Load(load::Arguments),
     /// Print level 3: a file bundled with a skill
@@ -38,7 +46,7 @@ pub(crate) struct Options {
     /// Work as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
     pub(crate) directory: Option<PathBuf>,
-    /// Whose rules to apply; may be repeated [default: for list, the agents in use; else jeito]
+    /// Whose rules to apply; may be repeated [default: the agents in use; for the three levels, jeito]
     #[arg(long = "host", value_name = "ID", global = true, value_delimiter = ',', value_parser = host_parser())]
     pub(crate) hosts: Vec<Host>,
     /// The model, which sets the catalog's budget [default: the host's setting]

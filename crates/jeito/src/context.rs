@@ -80,6 +80,27 @@ impl Context {
         outcome
     }
 
+    /// `paths` as absolute ones, if they all exist.
+    pub(crate) fn existing(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+        let resolved = paths.iter().map(|path| {
+            let resolved = self.environment.resolve(path);
+            let missing = |error| {
+                Failure::unusable(
+                    format!("cannot use {}: {error}", path.display()),
+                    "give a skill's file or folder, or a folder above some",
+                )
+            };
+            resolved.symlink_metadata().map(|_| resolved).map_err(missing)
+        });
+        resolved.collect()
+    }
+
+    /// The folder that paths in reports for other programs start from: the git root, else the working directory.
+    pub(crate) fn root(&self) -> PathBuf {
+        let root = self.environment.project_dirs().pop().filter(|dir| dir.join(".git").exists());
+        root.unwrap_or_else(|| self.environment.working_dir.clone())
+    }
+
     /// The library lives as long as the process: freeing it skill by skill would only delay the exit.
     pub(crate) fn discover(&self, host: Host) -> &'static Library {
         Box::leak(Box::new(Library::discover(host, &self.environment)))

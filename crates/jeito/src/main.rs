@@ -24,9 +24,13 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Result<(), Failure> {
-    match command.unwrap_or_else(|| Command::List(commands::list::Arguments::default())) {
+    match command.unwrap_or_else(|| Command::List(commands::list::Arguments::overview())) {
         Command::List(arguments) => commands::list::run(&arguments, context, output),
-        Command::Catalog => commands::catalog::run(context, output),
+        Command::Why(arguments) => commands::why::run(&arguments, context, output),
+        Command::Check(arguments) => commands::check::run(&arguments, context, output),
+        Command::Explain(arguments) => commands::explain::run(&arguments, output),
+        Command::New(arguments) => commands::new::run(&arguments, context, output),
+        Command::Catalog(arguments) => commands::catalog::run(&arguments, context, output),
         Command::Load(arguments) => commands::load::run(&arguments, context, output),
         Command::Read(arguments) => commands::read::run(&arguments, context, output),
         Command::Preload(arguments) => commands::preload::run(&arguments, context, output),

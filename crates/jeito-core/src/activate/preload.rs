@@ -11,6 +11,8 @@ use crate::{Document, Library, Reason, Rule, Skill, Value, discover};
 pub struct Preload {
     /// The agent's file.
     pub path: PathBuf,
+    /// The line of its `skills:`.
+    pub line: usize,
     /// The agent's own instructions.
     pub prompt: String,
     /// The whole body of each skill that could be loaded, in the order named.
@@ -20,37 +22,56 @@ pub struct Preload {
 }
 
 impl Library {
+    /// The names of the subagents that agent files define.
+    pub fn agents(&self) -> Vec<String> {
+        self.profile.agents(&self.environment).iter().map(|file| self.agent_name(file)).collect()
+    }
+
     /// Loads the skills that the agent called `agent` names, into that subagent's `conversation`.
     pub fn preload(&self, conversation: &mut Conversation, agent: &str) -> Result<Preload, Reason> {
-        let mut others = Vec::new();
-        for file in self.profile.agents(&self.environment) {
-            let bytes = discover::read_whole(&*self.profile, &file);
-            let document = bytes.as_ref().map(|bytes| self.profile.parse(bytes));
-            let declared = document.as_ref().ok().and_then(|document| document.fields.name.clone());
-            let name = declared.unwrap_or_else(|| file.name.clone());
-            let name =
-                file.plugin.as_ref().map_or_else(|| name.clone(), |plugin| format!("{}:{name}", plugin.name));
-            if name != agent {
-                others.push(name);
-                continue;
-            }
-            let document = document.map_err(Reason::clone)?;
-            return match document.refusal {
-                Some(problem) => Err(problem.reason),
-                None => Ok(self.preload_from(conversation, &file, &document)),
+        let files = self.profile.agents(&self.environment);
+        let Some(file) = files.iter().find(|file| self.agent_name(file) == agent) else {
+            let hint = match self.agents().join(", ") {
+                others if others.is_empty() => "add one to the host's folder of agents".to_owned(),
+                others => format!("choose from {others}"),
             };
-        }
-        let hint = if others.is_empty() {
-            "add one to the host's folder of agents".to_owned()
-        } else {
-            format!("choose from {}", others.join(", "))
+            return Err(Reason::new(
+                Rule::UnknownAgent,
+                format!("{} finds no agent `{agent}`", self.host()),
+                hint,
+            ));
         };
-        Err(Reason::new(Rule::UnknownAgent, format!("{} finds no agent `{agent}`", self.host()), hint))
+        self.preload_file(conversation, file)
+    }
+
+    /// The starting context of every subagent whose file can be read.
+    pub fn preloads(&self) -> Vec<Preload> {
+        let files = self.profile.agents(&self.environment);
+        files.iter().filter_map(|file| self.preload_file(&mut Conversation::default(), file).ok()).collect()
+    }
+
+    fn agent_name(&self, file: &Skill) -> String {
+        let bytes = discover::read_whole(&*self.profile, file).unwrap_or_default();
+        let name = self.profile.parse(&bytes).fields.name.unwrap_or_else(|| file.name.clone());
+        file.plugin.as_ref().map_or_else(|| name.clone(), |plugin| format!("{}:{name}", plugin.name))
+    }
+
+    fn preload_file(&self, conversation: &mut Conversation, file: &Skill) -> Result<Preload, Reason> {
+        let bytes = discover::read_whole(&*self.profile, file)?;
+        let document = self.profile.parse(&bytes);
+        match document.refusal {
+            Some(problem) => Err(problem.reason),
+            None => Ok(self.preload_from(conversation, file, &document)),
+        }
     }
 
     fn preload_from(&self, conversation: &mut Conversation, file: &Skill, document: &Document) -> Preload {
         let mut preload = Preload {
             path: file.path.clone(),
+            line: crate::reason::line_of(
+                &document.text,
+                document.frontmatter.entry("skills").map_or(0, |entry| entry.key_span.start),
+            ),
             prompt: document.body().to_owned(),
             skills: Vec::new(),
             skipped: Vec::new(),

@@ -2,7 +2,7 @@
 
 pub(crate) mod collate;
 pub(crate) mod contest;
-mod given;
+pub(crate) mod given;
 pub(crate) mod misplaced;
 mod repeats;
 pub(crate) mod walk;

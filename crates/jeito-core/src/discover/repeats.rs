@@ -1,7 +1,6 @@
 //! One file that is reached by several paths counts once.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use crate::{Reason, Rule, Skill, Standing};
 
@@ -17,10 +16,9 @@ pub(super) fn count_once(skills: &mut Vec<Skill>) {
     // A path on which the file loads goes before one on which it is a near miss.
     suspects.sort_by_key(|&index| !skills[index].standing.is_loaded());
 
-    let (mut first_by_file, mut is_dropped) = (HashMap::<PathBuf, usize>::new(), vec![false; skills.len()]);
+    let (mut first_by_file, mut is_dropped) = (HashMap::new(), vec![false; skills.len()]);
     for index in suspects {
-        let Ok(file) = skills[index].path.canonicalize() else { continue };
-        let first = *first_by_file.entry(file).or_insert(index);
+        let first = *first_by_file.entry(skills[index].fingerprint).or_insert(index);
         if first == index {
             continue;
         }

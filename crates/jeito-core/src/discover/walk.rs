@@ -22,6 +22,7 @@ pub(crate) const SEARCH_DEPTH: usize = 8;
 
 /// Where a host expects the skills under one folder.
 #[derive(Clone, Copy)]
+#[expect(clippy::struct_excessive_bools, reason = "hosts combine them freely")]
 pub(crate) struct Layout {
     /// How many folders down a skill may lie; 1 is directly under the root. `None` is anywhere, the root
     /// itself included.

@@ -8,6 +8,7 @@ mod jeito;
 mod opencode;
 
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -15,7 +16,7 @@ use serde::{Serialize, Serializer};
 
 use crate::activate::{Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
-use crate::{Document, Environment, Note, Reason, Skill};
+use crate::{Document, Environment, Fields, Note, Reason, Skill};
 
 /// An agent whose handling of skills is reproduced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,10 +45,14 @@ pub(crate) struct Facts {
     version: &'static str,
     /// Folders, in a project or at home, that show the host to be in use.
     own_folders: &'static [&'static str],
+    /// Where in a project a new skill for it is best kept.
+    skills_folder: &'static str,
     /// The frontmatter fields that it acts on.
     fields: &'static [&'static str],
     /// How to keep a skill from the model, where `disable-model-invocation` is not among the fields.
     user_only_hint: &'static str,
+    /// A file in the skill's folder that does so, and its text.
+    user_only_file: Option<(&'static str, &'static str)>,
     parse: fn(&[u8]) -> Document,
     profile: fn(&Environment, &mut Vec<Note>) -> Box<dyn Profile>,
 }
@@ -86,6 +91,16 @@ impl Host {
     /// How to keep a skill from this host's model.
     pub fn user_only_hint(self) -> &'static str {
         self.facts().user_only_hint
+    }
+
+    /// The path within a skill, and the text, of a file that keeps it from this host's model.
+    pub fn user_only_file(self) -> Option<(&'static str, &'static str)> {
+        self.facts().user_only_file
+    }
+
+    /// Where in a project a new skill for this host is best kept.
+    pub fn skills_folder(self) -> &'static str {
+        self.facts().skills_folder
     }
 
     /// The version of the agent that the profile reproduces.
@@ -203,6 +218,21 @@ pub(crate) trait Profile: Send + Sync {
 
     /// The text for the model, and what comes with it.
     fn render(&self, request: &Request, environment: &Environment) -> Rendered;
+
+    /// The `$0`, `$1`… in a body that the host fills with arguments: their place in the text, and their number.
+    fn numbered_placeholders(&self, _document: &Document) -> Vec<(Range<usize>, usize)> {
+        Vec::new()
+    }
+
+    /// The places in the text of the inline commands that the host runs.
+    fn inline_commands(&self, _document: &Document) -> Vec<Range<usize>> {
+        Vec::new()
+    }
+
+    /// What in the value of a field that the host honours has no effect there.
+    fn dead_values(&self, _fields: &Fields) -> Vec<(&'static str, Reason)> {
+        Vec::new()
+    }
 
     /// What to send when the conversation has had this skill before.
     fn resend(&self, _request: &Request, _rendered: &Rendered, _seen: Seen) -> Resend {

@@ -56,6 +56,11 @@ impl<'a> Document<'a> {
         Self { refusal: Some(problem), ..Self::new(text, Mapping::default(), 0) }
     }
 
+    /// A place in the body as a place in the text.
+    pub fn in_text(&self, span: std::ops::Range<usize>) -> std::ops::Range<usize> {
+        self.body_start + span.start..self.body_start + span.end
+    }
+
     /// The instructions after the frontmatter.
     pub fn body(&self) -> &str {
         &self.text[self.body_start..]
@@ -74,4 +79,19 @@ pub(crate) fn trim(text: &str) -> &str {
 /// Where the body starts, given the end of the closing delimiter.
 pub(crate) fn skip_space(text: &str, offset: usize) -> usize {
     text.len() - text[offset..].trim_start_matches(is_space).len()
+}
+
+/// The entries of a text that is valid YAML 1.2 and a mapping, with no repair. Spans are in `text`.
+///
+/// The error is at its place in `text`.
+pub fn strict_frontmatter(text: &str, block: std::ops::Range<usize>) -> Result<Mapping, Problem> {
+    match yaml::parse(text, &patch::Patched::unchanged(text, block.clone())).map(|node| node.value) {
+        Ok(Value::Map(mapping)) => Ok(mapping),
+        Ok(_) => Err(yaml::Error::Syntax {
+            message: "it is not a mapping of keys to values".into(),
+            offset: block.start,
+        }
+        .problem(text, block)),
+        Err(error) => Err(error.problem(text, block)),
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use clap::{Args, ValueEnum};
 use jeito_core::{Budget, Catalog, CatalogEntry, Host, Library, Rule, State};
 use serde::Serialize;
 
@@ -29,8 +30,26 @@ struct Cut<'a> {
     needed: usize,
 }
 
-pub(crate) fn run(context: &Context, output: &mut Output) -> Result<(), Failure> {
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The host's own form, or that of the specification's reference tool, which has no budget
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Xml,
+}
+
+pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
     context.for_each_host(output, |library, output| {
+        if arguments.format == Format::Xml {
+            let text = jeito_check::reference_catalog(library);
+            let json = serde_json::json!({ "host": library.host(), "text": text });
+            return Ok(if output.is_json { output.json(&json) } else { output.verbatim(text.as_bytes()) }?);
+        }
         let catalog = library.catalog();
         if output.is_json {
             return Ok(output.json(&json(library, &catalog))?);

@@ -27,7 +27,7 @@ pub(crate) const BAD: Style = AnsiColor::Red.on_default();
 /// Applies styles, or none where colour is unwanted.
 #[derive(Clone, Copy)]
 pub(crate) struct Paint {
-    has_colour: bool,
+    pub(crate) has_colour: bool,
 }
 
 impl Paint {
@@ -40,7 +40,7 @@ pub(crate) struct Output {
     pub(crate) stdout: BufWriter<StdoutLock<'static>>,
     pub(crate) paint: Paint,
     pub(crate) is_json: bool,
-    is_terminal: bool,
+    pub(crate) is_terminal: bool,
     /// Whether the result ended without a newline, so that a remark sharing its pipe would run into it.
     is_mid_line: bool,
     /// Paths are shown from here, so that they can be opened from the user's shell.
@@ -76,6 +76,14 @@ impl Output {
         let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
         let ending = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
         write!(self.stdout, "{}{ending}", visible(&text))
+    }
+
+    /// Prints `text` with its paths shortened, indented, and wrapped to the terminal if there is one.
+    pub(crate) fn paragraph(&mut self, indent: usize, text: &str) -> io::Result<()> {
+        let width = Self::columns().map_or(usize::MAX, |columns| columns.saturating_sub(indent).max(20));
+        text::wrapped(&self.brief(text), width)
+            .iter()
+            .try_for_each(|line| writeln!(self.stdout, "{:indent$}{line}", ""))
     }
 
     /// Prints one line of JSON.

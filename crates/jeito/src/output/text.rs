@@ -40,6 +40,31 @@ pub(crate) fn one_line(text: &str) -> Cow<'_, str> {
     escape(text, |_| false)
 }
 
+/// `text` with a stand-in of the same length for each control, so that offsets in it still hold.
+pub(crate) fn inert(text: &str) -> String {
+    let stand_in = |character: char| match character.len_utf8() {
+        _ if !is_active(character) || character == '\t' => character,
+        1 => '?',
+        2 => '¿',
+        _ => char::REPLACEMENT_CHARACTER,
+    };
+    text.chars().map(stand_in).collect()
+}
+
+/// `text` broken at spaces into lines of at most `columns`, where its words allow.
+pub(crate) fn wrapped(text: &str, columns: usize) -> Vec<&str> {
+    let (mut lines, mut start, mut end, mut used) = (Vec::new(), 0, 0, 0);
+    for word in text.split_inclusive(' ') {
+        if used > 0 && used + width(word.trim_end()) > columns {
+            lines.push(text[start..end].trim_end());
+            (start, used) = (end, 0);
+        }
+        (end, used) = (end + word.len(), used + width(word));
+    }
+    lines.push(&text[start..]);
+    lines
+}
+
 pub(crate) fn width(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { text.width() }
 }

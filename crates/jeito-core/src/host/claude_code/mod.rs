@@ -5,6 +5,7 @@
 
 mod builtins;
 pub(super) mod calls;
+pub(super) mod dead_values;
 pub(super) mod folders;
 pub(super) mod inline;
 mod listing;
@@ -24,6 +25,7 @@ pub(super) mod touched;
 mod width;
 pub(super) mod words;
 
+use std::ops::Range;
 use std::path::Path;
 
 use self::folders::Reach;
@@ -33,13 +35,15 @@ use super::{Facts, Profile};
 use crate::activate::{Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
 use crate::discover::contest;
-use crate::{Caller, Document, Environment, Note, Reason, Rule, Skill};
+use crate::{Caller, Document, Environment, Fields, Note, Reason, Rule, Skill};
 
 pub(super) const FACTS: Facts = Facts {
     id: "claude-code",
     title: "Claude Code",
     version: "2.1.358",
     own_folders: &[".claude"],
+    skills_folder: ".claude/skills",
+    user_only_file: None,
     fields: &crate::parse::fields::KEYS,
     user_only_hint: "set `disable-model-invocation: true`",
     parse: reading::parse,
@@ -121,6 +125,18 @@ impl Profile for ClaudeCode {
 
     fn render(&self, request: &Request, environment: &Environment) -> Rendered {
         render::render(request, environment, &self.settings, &self.model)
+    }
+
+    fn numbered_placeholders(&self, document: &Document) -> Vec<(Range<usize>, usize)> {
+        placeholders::numbered_in(document)
+    }
+
+    fn inline_commands(&self, document: &Document) -> Vec<Range<usize>> {
+        inline::find(document.body()).into_iter().map(|inline| document.in_text(inline.whole)).collect()
+    }
+
+    fn dead_values(&self, fields: &Fields) -> Vec<(&'static str, Reason)> {
+        dead_values::find(fields).into_iter().chain(dead_values::in_hooks(fields)).collect()
     }
 
     fn resend(&self, request: &Request, _: &Rendered, seen: Seen) -> Resend {

@@ -89,6 +89,10 @@ impl Model {
         }
     }
 
+    pub(super) fn is_alias(name: &str) -> bool {
+        ALIASES.iter().any(|(alias, ..)| name.to_ascii_lowercase().trim_end_matches("[1m]") == *alias)
+    }
+
     pub(in crate::host) fn is_known(&self) -> bool {
         self.generation != Generation::Unknown
     }

@@ -71,6 +71,17 @@ pub(in crate::host) fn find<'a>(text: &'a str, names: &[String]) -> Vec<(Range<u
     found
 }
 
+/// Each `$0`, `$1`… of a body: its place in the document's text, and its number.
+pub(in crate::host) fn numbered_in(document: &crate::Document) -> Vec<(Range<usize>, usize)> {
+    let found = find(document.body(), &document.fields.arguments).into_iter();
+    found
+        .filter_map(|(span, placeholder)| match placeholder {
+            Placeholder::Numbered(number) => Some((document.in_text(span), number)),
+            _ => None,
+        })
+        .collect()
+}
+
 /// A skill's named arguments, ready for a lookup that does not slow down with their number.
 struct Names<'a> {
     positions: HashMap<&'a str, usize>,

@@ -6,12 +6,13 @@ mod listing;
 mod render;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::Path;
 
 use super::claude_code::folders::{self, Reach};
 use super::claude_code::models::Model;
 use super::claude_code::settings::{Settings, Strictness};
-use super::claude_code::{calls, names, reading, switches, touched};
+use super::claude_code::{calls, names, placeholders, reading, switches, touched};
 use super::{Facts, Profile};
 use crate::activate::{Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
@@ -27,6 +28,8 @@ pub(super) const FACTS: Facts = Facts {
     title: "Jeito",
     version: env!("CARGO_PKG_VERSION"),
     own_folders: &[],
+    skills_folder: ".claude/skills",
+    user_only_file: None,
     fields: &crate::parse::fields::KEYS,
     user_only_hint: "set `disable-model-invocation: true`",
     parse: intent::read,
@@ -159,6 +162,14 @@ impl Profile for Jeito {
 
     fn render(&self, request: &Request, environment: &Environment) -> Rendered {
         render::render(request, environment, &self.settings, &self.model)
+    }
+
+    fn numbered_placeholders(&self, document: &Document) -> Vec<(Range<usize>, usize)> {
+        if render::takes_numbers(&document.fields) { placeholders::numbered_in(document) } else { Vec::new() }
+    }
+
+    fn inline_commands(&self, document: &Document) -> Vec<Range<usize>> {
+        commands::find(document.body()).0.into_iter().map(|inline| document.in_text(inline.whole)).collect()
     }
 
     fn resend(&self, request: &Request, rendered: &Rendered, seen: Seen) -> Resend {

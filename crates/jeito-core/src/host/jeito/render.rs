@@ -84,7 +84,7 @@ pub(super) fn render(
             quote == '"' || !before.is_some_and(char::is_alphanumeric)
         }),
         names: &fields.arguments,
-        takes_numbers: fields.argument_hint.is_some() || !fields.arguments.is_empty(),
+        takes_numbers: takes_numbers(fields),
         variables: &variables,
         has_placed_all: false,
         placed: Vec::new(),
@@ -100,6 +100,11 @@ pub(super) fn render(
     }
     left_out.extend(filler.left_out());
     Rendered { text, body_len, effects, commands, left_out }
+}
+
+/// Whether `$0`, `$1`… are placeholders in this skill, and not prices or fields.
+pub(super) fn takes_numbers(fields: &crate::Fields) -> bool {
+    fields.argument_hint.is_some() || !fields.arguments.is_empty()
 }
 
 fn with_line_feeds(text: &str) -> Cow<'_, str> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::recover::typed_text;
+use super::recover::{typed_span, typed_text};
 use super::{flags, keys, lines};
 use crate::parse::fields::{USER_ONLY_KEY, flag};
 use crate::parse::{Effort, Entry, Mapping, Node, Value, tool_rules};
@@ -102,7 +102,8 @@ fn restore_text(entry: &mut Entry, text: &str, next_key: usize, block: &Range<us
         let content = line.trim_start();
         !content.is_empty() && line.len() - content.len() <= margin.len() && !content.starts_with("- ")
     });
-    let typed = typed_text(&raw[..own_lines.map_or(raw.len(), |(at, _)| at)]);
+    let own = &raw[..own_lines.map_or(raw.len(), |(at, _)| at)];
+    let typed = typed_text(own);
     let anchor = typed.strip_prefix('&').and_then(|rest| rest.split(' ').next());
     let is_deliberate = typed.starts_with("!!")
         || anchor.is_some_and(|name| text[block.clone()].contains(&format!("*{name}")));
@@ -117,7 +118,7 @@ fn restore_text(entry: &mut Entry, text: &str, next_key: usize, block: &Range<us
         _ if typed.contains('#') => "ending at ` #`, which starts a comment",
         _ => "a number or a keyword",
     };
-    entry.node.value = Value::Text(typed);
+    entry.node = Node { value: Value::Text(typed), span: typed_span(own, next_key - raw.len()) };
     Some(Reason::new(
         Rule::UnquotedText,
         format!("YAML reads `{}` as {what}", entry.key),

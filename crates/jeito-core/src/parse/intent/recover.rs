@@ -160,20 +160,32 @@ fn read(text: &str, written: &Written) -> Result<(Node, Option<Fault>), Error> {
         }
         None => ("it starts with a character that YAML reserves", "put the value in double quotes"),
     };
-    let start = written.value.end - raw.trim_start().len();
     let value = Value::Text(unquoted.unwrap_or(&typed).to_owned());
-    Ok((Node { value, span: start..start + raw.trim().len() }, Some(fault)))
+    Ok((Node { value, span: typed_span(raw, written.value.start) }, Some(fault)))
 }
 
 /// The text of an unquoted value: its lines joined, without comments. `#word` and `# 12` are text, and `# words` a comment.
 pub(super) fn typed_text(raw: &str) -> String {
-    let parts = lines(raw, 0..raw.len()).map(|(_, line)| {
+    typed_parts(raw).map(|(_, part)| part).collect::<Vec<_>>().join(" ")
+}
+
+/// The place of [`typed_text`], for a `raw` that starts at `offset`.
+pub(super) fn typed_span(raw: &str, offset: usize) -> Range<usize> {
+    let start = typed_parts(raw).next().map_or(0, |(at, _)| at);
+    offset + start..offset + typed_parts(raw).last().map_or(start, |(at, part)| at + part.len())
+}
+
+fn typed_parts(raw: &str) -> impl Iterator<Item = (usize, &str)> {
+    let parts = lines(raw, 0..raw.len()).map(|(start, line)| {
         let is_comment = |&(at, _): &(usize, &str)| {
             line[..at].chars().next_back().is_none_or(char::is_whitespace)
                 && line[at..].trim_start_matches('#').chars().next().is_none_or(char::is_whitespace)
                 && !line[at + 1..].trim_start().starts_with(|next: char| next.is_ascii_digit())
         };
-        line[..line.match_indices('#').find(is_comment).map_or(line.len(), |(at, _)| at)].trim()
+        (
+            start + line.len() - line.trim_start().len(),
+            line[..line.match_indices('#').find(is_comment).map_or(line.len(), |(at, _)| at)].trim(),
+        )
     });
-    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+    parts.filter(|(_, part)| !part.is_empty())
 }

@@ -11,7 +11,7 @@ use crate::output::text::{consequence, counted};
 use crate::output::{BOLD, DIM, Output, WARN};
 
 /// How many are explained without `--all`.
-const SHOWN: usize = 10;
+const SHOWN: usize = 5;
 
 /// Whether the rule stands for something that the user asked for.
 fn is_deliberate(rule: Rule) -> bool {
@@ -23,6 +23,7 @@ fn is_deliberate(rule: Rule) -> bool {
             | Rule::NameOnlySetting
             | Rule::SameFile
             | Rule::OtherAgentsFolder
+            | Rule::DescriptionsOmitted
     )
 }
 
@@ -111,26 +112,29 @@ pub(super) fn write(views: &[View], shows_all: bool, output: &mut Output) -> io:
         } else {
             (WARN, "on")
         };
-        let (message, hint) = (output.brief(&item.reason.message), output.brief(&item.reason.hint));
         writeln!(
             output.stdout,
             "\n{}{} {verdict} {hosts}",
             paint.with(BOLD, place),
             paint.with(style, item.reason.rule)
         )?;
-        writeln!(
-            output.stdout,
-            "  {message}{}\n  {} {hint}",
-            consequence(item.lost),
-            paint.with(DIM, "help:")
-        )?;
+        output.paragraph(2, &format!("{}{}", item.reason.message, consequence(item.lost)))?;
+        output.paragraph(2, &format!("help: {}", item.reason.hint))?;
     }
     if items.len() > shown {
-        writeln!(
-            output.stdout,
-            "\n{} not shown: jeito list --all",
-            counted(items.len() - shown, "more note")
-        )?;
+        writeln!(output.stdout, "\n… and {}: jeito check", counted(items.len() - shown, "more fault"))?;
+    }
+    let needy = views.iter().flat_map(|view| &view.catalog.entries).filter(|entry| is_needed(entry));
+    let (mut files, mut first) = (HashSet::new(), None);
+    for entry in needy {
+        files.insert(entry.skill.file_id());
+        first.get_or_insert(&entry.skill.name);
+    }
+    if let Some(name) = first {
+        let verb = if files.len() == 1 { "needs" } else { "need" };
+        writeln!(output.stdout)?;
+        output
+            .paragraph(0, &format!("{} {verb} attention: jeito why {name}", counted(files.len(), "skill")))?;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod attention;
 mod json;
+mod summary;
 mod table;
 
 use clap::Args;
@@ -11,14 +12,24 @@ use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::Output;
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub(crate) struct Arguments {
     /// Also count each skill's bundled files, which takes a walk through them
     #[arg(long)]
     files: bool,
-    /// Explain every fault, also those that the hosts cope with
+    /// Show every row and explain every fault, however many there are
     #[arg(long)]
     all: bool,
+    /// Whether to fit one screen even when the output is a pipe, where one would expect to find every name.
+    #[arg(skip)]
+    is_overview: bool,
+}
+
+impl Arguments {
+    /// For `jeito` with no command.
+    pub(crate) fn overview() -> Self {
+        Self { files: false, all: false, is_overview: true }
+    }
 }
 
 /// One host's answer.
@@ -58,6 +69,8 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     if output.is_json {
         return Ok(json::write(&views, output)?);
     }
-    table::write(&views, arguments.files, output)?;
+    let is_brief = !arguments.all && (arguments.is_overview || output.is_terminal);
+    table::write(&views, arguments.files, is_brief, output)?;
+    summary::write(&views, output)?;
     Ok(attention::write(&views, arguments.all, output)?)
 }

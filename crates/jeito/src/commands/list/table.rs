@@ -1,21 +1,23 @@
-//! The overview: a row per skill, a column per host, and a budget bar per host.
+//! The overview: a row per skill, and a column per host.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::ffi::OsStr;
+
 use std::io::{self, Write};
 
 use anstyle::Style;
-use jeito_core::{Budget, CatalogEntry, Rule, State};
+use jeito_core::{CatalogEntry, FileId, Rule, State};
 
 use super::{View, attention};
-use crate::commands::catalog::spending;
+
 use crate::output::text::{clip, counted, grouped, one_line, width};
 use crate::output::{BAD, BOLD, DIM, GOOD, Output, WARN};
 
-const STATE_WIDTH: usize = "name only !".len();
 const NUMBER_WIDTH: usize = "catalog".len();
-const BAR_WIDTH: usize = 20;
+
+/// More rows than this are reduced to the most telling half.
+const ONE_SCREEN: usize = 40;
 
 /// One file, and its position in each host's catalog.
 struct Row<'a> {
@@ -28,6 +30,13 @@ impl Row<'_> {
         views.iter().zip(&self.positions).filter_map(|(view, position)| Some((view, (*position)?)))
     }
 
+    fn uses(&self, views: &[View]) -> u64 {
+        self.cells(views)
+            .map(|(view, position)| view.catalog.entries[position].skill.usage.count)
+            .max()
+            .unwrap_or_default()
+    }
+
     /// The host whose figures stand for the row: the first that loads the skill.
     fn leader<'a>(&self, views: &'a [View]) -> Option<(&'a View, usize)> {
         self.cells(views)
@@ -36,18 +45,18 @@ impl Row<'_> {
 }
 
 fn rows(views: &[View]) -> Vec<Row<'_>> {
-    let (mut rows, mut by_path) = (Vec::<Row>::new(), HashMap::<&OsStr, usize>::new());
+    let (mut rows, mut by_file) = (Vec::<Row>::new(), HashMap::<FileId, usize>::new());
     for (column, view) in views.iter().enumerate() {
         for (position, entry) in view.catalog.entries.iter().enumerate() {
-            let path = entry.skill.path.as_os_str();
-            let known = by_path.get(path).copied().filter(|&row| rows[row].positions[column].is_none());
+            let file = entry.skill.file_id();
+            let known = by_file.get(&file).copied().filter(|&row| rows[row].positions[column].is_none());
             let row = known.unwrap_or_else(|| {
                 rows.push(Row { name: one_line(&entry.skill.name), positions: vec![None; views.len()] });
                 rows.len() - 1
             });
             rows[row].positions[column] = Some(position);
             if column + 1 < views.len() {
-                by_path.insert(path, row);
+                by_file.entry(file).or_insert(row);
             }
         }
     }
@@ -55,92 +64,159 @@ fn rows(views: &[View]) -> Vec<Row<'_>> {
     rows
 }
 
-pub(super) fn write(views: &[View], shows_files: bool, output: &mut Output) -> io::Result<()> {
-    let (rows, paint) = (rows(views), output.paint);
+pub(super) fn write(
+    views: &[View],
+    shows_files: bool,
+    is_brief: bool,
+    output: &mut Output,
+) -> io::Result<()> {
+    let (mut rows, paint) = (rows(views), output.paint);
     if rows.is_empty() {
         let hosts: Vec<&str> = views.iter().map(|view| view.library.host().id()).collect();
         writeln!(output.stdout, "No skills found for {}.", hosts.join(", "))?;
-        return writeln!(
-            output.stdout,
-            "Add one as .claude/skills/NAME/SKILL.md, or point at a folder of them with --skills DIR."
+        return output.paragraph(
+            0,
+            "Start one with `jeito new NAME`, or point at a folder of them with --skills DIR.",
         );
     }
-    let scopes =
-        views.iter().flat_map(|view| &view.catalog.entries).map(|entry| entry.skill.scope.name().len());
-    let scope_width = scopes.max().unwrap_or_default();
-    let figures: &[&str] =
-        if shows_files { &["catalog", "body", "files", "used"] } else { &["catalog", "body", "used"] };
-    let others = 2 + scope_width + views.len() * (2 + STATE_WIDTH) + figures.len() * (2 + NUMBER_WIDTH);
-    let room = Output::columns().map_or(usize::MAX, |columns| columns.saturating_sub(others).max(16));
-    let name_width =
-        rows.iter().map(|row| width(&row.name)).max().unwrap_or_default().clamp("skill".len(), room.min(64));
-
-    let hosts = views.iter().map(|view| format!("  {:STATE_WIDTH$}", view.library.host().id()));
+    let all = rows.len();
+    if is_brief && all > ONE_SCREEN {
+        keep_telling_rows(&mut rows, views);
+    }
+    let columns = Columns::new(views, &rows, shows_files);
+    let hosts = views
+        .iter()
+        .zip(&columns.hosts)
+        .map(|(view, width)| format!("  {:width$}", view.library.host().id()));
     let titles: String =
-        hosts.chain(figures.iter().map(|title| format!("  {title:>NUMBER_WIDTH$}"))).collect();
+        hosts.chain(columns.figures.iter().map(|title| format!("  {title:>NUMBER_WIDTH$}"))).collect();
+    let scope = if columns.scope > 0 { format!("  {:1$}", "scope", columns.scope) } else { String::new() };
     writeln!(
         output.stdout,
         "{}",
-        paint.with(BOLD, format_args!("{:name_width$}  {:scope_width$}{titles}", "skill", "scope"))
+        paint.with(BOLD, format!("{:1$}{scope}{titles}", "skill", columns.name).trim_end())
     )?;
     for row in &rows {
-        let Some((leader, position)) = row.leader(views) else { continue };
-        let entry = &leader.catalog.entries[position];
-        let name = clip(&row.name, if room == usize::MAX { room } else { name_width });
-        write!(
-            output.stdout,
-            "{name}{:pad$}  {:scope_width$}",
-            "",
-            entry.skill.scope.name(),
-            pad = name_width.saturating_sub(width(&name))
-        )?;
-        for (view, position) in views.iter().zip(&row.positions) {
-            let (label, mark, style) =
-                position.map_or(("-", "", DIM), |position| state(&view.catalog.entries[position]));
-            write!(
-                output.stdout,
-                "  {}{:pad$}",
-                paint.with(style, format_args!("{label}{mark}")),
-                "",
-                pad = STATE_WIDTH.saturating_sub(label.len() + mark.len())
-            )?;
-        }
-        let is_loaded = entry.skill.standing.is_loaded();
-        let files = leader.files.get(position).map(|files| files.as_ref().ok().copied());
-        let numbers = [Some(leader.catalog_tokens(entry)), Some(leader.body_tokens(entry))]
-            .into_iter()
-            .chain(files)
-            .chain([Some(entry.skill.usage.count)]);
-        for number in numbers {
-            write!(
-                output.stdout,
-                "  {:>NUMBER_WIDTH$}",
-                number.filter(|_| is_loaded).map_or_else(|| "-".to_owned(), grouped)
-            )?;
-        }
-        writeln!(output.stdout)?;
+        write_row(row, views, &columns, output)?;
+    }
+    if rows.len() < all {
+        output
+            .paragraph(0, &format!("… and {}: jeito list --all", counted(all - rows.len(), "more skill")))?;
     }
     let files = if shows_files { ", files on demand" } else { "" };
-    writeln!(
-        output.stdout,
-        "{}\n",
-        paint.with(DIM, format_args!("Estimated tokens: catalog in every request, body when called{files}."))
-    )?;
-    let host_width = views.iter().map(|view| view.library.host().id().len()).max().unwrap_or_default();
-    for view in views {
-        let budget = &view.catalog.budget;
-        let bar = paint.with(if budget.is_exceeded() { WARN } else { GOOD }, bar(budget));
+    if !columns.figures.is_empty() {
         writeln!(
             output.stdout,
-            "{:host_width$}  {bar}  {}",
-            view.library.host().id(),
-            one_line(&spending(budget))
+            "{}",
+            paint.with(
+                DIM,
+                format_args!("Estimated tokens: catalog in every request, body when called{files}.")
+            )
         )?;
-        if let Some(losses) = losses(view) {
-            writeln!(output.stdout, "{:host_width$}  {}", "", paint.with(WARN, losses))?;
-        }
     }
-    Ok(())
+    writeln!(output.stdout)
+}
+
+/// Keeps the rows with a fault of their own, then the most used, then the costliest.
+fn keep_telling_rows(rows: &mut Vec<Row>, views: &[View]) {
+    rows.sort_by_cached_key(|row| {
+        let entries = || row.cells(views).map(|(view, position)| &view.catalog.entries[position]);
+        let is_at_fault = entries().any(|entry| {
+            attention::is_needed(entry)
+                && entry.reason.as_ref().is_none_or(|reason| reason.rule != Rule::OverBudget)
+        });
+        Reverse((is_at_fault, row.uses(views), entries().map(|entry| entry.needed).max()))
+    });
+    rows.truncate(ONE_SCREEN / 2);
+}
+
+/// The columns' widths. On a narrow terminal the scope goes first, then the figures.
+struct Columns {
+    name: usize,
+    /// Whether longer names are cut to `name`, as opposed to pushing their row out of line.
+    clips: bool,
+    scope: usize,
+    hosts: Vec<usize>,
+    figures: &'static [&'static str],
+}
+
+impl Columns {
+    fn new(views: &[View], rows: &[Row], shows_files: bool) -> Self {
+        let scopes =
+            views.iter().flat_map(|view| &view.catalog.entries).map(|entry| entry.skill.scope.name().len());
+        let host_width = |(column, view): (usize, &View)| {
+            let states = rows
+                .iter()
+                .filter_map(|row| row.positions[column])
+                .map(|position| state(&view.catalog.entries[position]));
+            states
+                .map(|(label, mark, _)| label.len() + mark.len())
+                .max()
+                .unwrap_or_default()
+                .max(view.library.host().id().len())
+        };
+        let terminal = Output::columns();
+        let mut columns = Self {
+            name: rows.iter().map(|row| width(&row.name)).max().unwrap_or_default().clamp("skill".len(), 64),
+            clips: terminal.is_some(),
+            scope: scopes.max().unwrap_or_default(),
+            hosts: views.iter().enumerate().map(host_width).collect(),
+            figures: if shows_files {
+                &["catalog", "body", "files", "used"]
+            } else {
+                &["catalog", "body", "used"]
+            },
+        };
+        let least = columns.name.min(20);
+        if columns.room(terminal) < least {
+            columns.scope = 0;
+        }
+        if columns.room(terminal) < least {
+            columns.figures = &[];
+        }
+        columns.name = columns.name.min(columns.room(terminal).max(8));
+        columns
+    }
+
+    /// What is left for the names.
+    fn room(&self, terminal: Option<usize>) -> usize {
+        let widths =
+            self.hosts.iter().chain([&self.scope]).filter(|&&width| width > 0).map(|width| 2 + width);
+        terminal
+            .unwrap_or(usize::MAX)
+            .saturating_sub(widths.sum::<usize>() + self.figures.len() * (2 + NUMBER_WIDTH))
+    }
+}
+
+fn write_row(row: &Row, views: &[View], columns: &Columns, output: &mut Output) -> io::Result<()> {
+    let Some((leader, position)) = row.leader(views) else { return Ok(()) };
+    let (entry, paint) = (&leader.catalog.entries[position], output.paint);
+    let name = clip(&row.name, if columns.clips { columns.name } else { usize::MAX });
+    write!(output.stdout, "{name}{:1$}", "", columns.name.saturating_sub(width(&name)))?;
+    if columns.scope > 0 {
+        write!(output.stdout, "  {:1$}", entry.skill.scope.name(), columns.scope)?;
+    }
+    for ((view, position), width) in views.iter().zip(&row.positions).zip(&columns.hosts) {
+        let (label, mark, style) =
+            position.map_or(("-", "", DIM), |position| state(&view.catalog.entries[position]));
+        write!(
+            output.stdout,
+            "  {}{:2$}",
+            paint.with(style, format_args!("{label}{mark}")),
+            "",
+            width - label.len() - mark.len()
+        )?;
+    }
+    let files = leader.files.get(position).map(|files| files.as_ref().ok().copied());
+    let numbers = [Some(leader.catalog_tokens(entry)), Some(leader.body_tokens(entry))]
+        .into_iter()
+        .chain(files)
+        .chain([Some(row.uses(views))]);
+    for number in numbers.take(columns.figures.len()) {
+        let number = number.filter(|_| entry.skill.standing.is_loaded());
+        write!(output.stdout, "  {:>NUMBER_WIDTH$}", number.map_or_else(|| "-".to_owned(), grouped))?;
+    }
+    writeln!(output.stdout)
 }
 
 /// The words for a state, with a mark if its author would be surprised.
@@ -149,6 +225,7 @@ fn state(entry: &CatalogEntry) -> (&'static str, &'static str, Style) {
         (State::Listed, _) if entry.skill.fields.model_only => "model only",
         (State::Listed, _) => "listed",
         (State::Shortened, _) => "shortened",
+
         (State::NameOnly, _) => "name only",
         (State::Hidden, Some(Rule::UserOnly)) if !entry.skill.fields.model_only => "user only",
         (State::Hidden, Some(Rule::WaitingForPaths)) => "waiting",
@@ -165,31 +242,4 @@ fn state(entry: &CatalogEntry) -> (&'static str, &'static str, Style) {
         State::Shadowed | State::Skipped => (label, " !", BAD),
         _ => (if label == "model only" { "listed" } else { label }, " !", WARN),
     }
-}
-
-fn bar(budget: &Budget) -> String {
-    let whole = budget.limit.unwrap_or(usize::MAX).max(budget.built_in + budget.used).max(1);
-    let built_in = budget.built_in * BAR_WIDTH / whole;
-    let own = (budget.used * BAR_WIDTH).div_ceil(whole).min(BAR_WIDTH - built_in);
-    ["▒".repeat(built_in), "█".repeat(own), "·".repeat(BAR_WIDTH - built_in - own)].concat()
-}
-
-/// What the budget took, said once for the host instead of once per skill.
-fn losses(view: &View) -> Option<String> {
-    let kinds = [
-        (State::Shortened, "description", "shortened"),
-        (State::NameOnly, "description", "dropped"),
-        (State::Hidden, "name", "dropped"),
-    ];
-    let over_budget = || {
-        view.catalog
-            .cut()
-            .filter(|entry| entry.reason.as_ref().is_some_and(|reason| reason.rule == Rule::OverBudget))
-    };
-    let losses = kinds.into_iter().filter_map(|(state, noun, verb)| {
-        let count = over_budget().filter(|entry| entry.state == state).count();
-        (count > 0).then(|| format!("{} {verb}", counted(count, noun)))
-    });
-    let hint = over_budget().next()?.reason.as_ref()?.hint.clone();
-    Some(format!("{}: {hint}", losses.collect::<Vec<_>>().join(", ")))
 }

@@ -1,0 +1,52 @@
+//! The change that removes a finding.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+/// Whether a fix can be applied unread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Safety {
+    /// It only makes hosts read what the author wrote.
+    Safe,
+    /// It guesses at the author's meaning, or lets the skill do more than before.
+    Unsafe,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fix {
+    pub(crate) safety: Safety,
+    pub(crate) change: Change,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Change {
+    /// Replacements in the decoded text, ascending. The result is saved as UTF-8.
+    Edits(Vec<(Range<usize>, String)>),
+    Move(PathBuf),
+    Create(PathBuf, &'static str),
+}
+
+impl Fix {
+    pub(crate) fn safe(change: Change) -> Self {
+        Self { safety: Safety::Safe, change }
+    }
+
+    pub(crate) fn replace(span: Range<usize>, text: impl Into<String>) -> Self {
+        Self::safe(Change::Edits(vec![(span, text.into())]))
+    }
+
+    /// Writes `value` over `span` in double quotes, in a form that no host cuts at `---`.
+    pub(crate) fn quote(span: Range<usize>, value: &str) -> Self {
+        Self::replace(
+            span,
+            serde_json::Value::from(value).to_string().replace("---", r"-\x2d-").replace("---", r"-\x2d-"),
+        )
+    }
+
+    pub(crate) fn unsafe_if(self, is_unsafe: bool) -> Self {
+        Self { safety: if is_unsafe { Safety::Unsafe } else { self.safety }, ..self }
+    }
+}

@@ -1,0 +1,85 @@
+//! Enough English and Portuguese to judge a description. Any other language is never faulted.
+
+pub(crate) mod lexicon;
+
+use icu_normalizer::DecomposingNormalizerBorrowed;
+
+use self::lexicon::{ENGLISH, FOREIGN, GENERIC, HELPING, OCCASIONS, PLACEHOLDERS, PORTUGUESE, SHARED};
+
+/// `text` in lower case and without accents.
+pub(crate) fn folded(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let letters = DecomposingNormalizerBorrowed::new_nfkd().normalize_iter(text.chars());
+    letters.filter(|letter| !('\u{300}'..='\u{36f}').contains(letter)).flat_map(char::to_lowercase).collect()
+}
+
+pub(crate) fn is_among(words: &str, word: &str) -> bool {
+    words.contains(word) && words.split(' ').any(|known| known == word)
+}
+
+/// A text as a list of folded words.
+pub(crate) struct Words(pub(crate) Vec<String>);
+
+impl Words {
+    pub(crate) fn of(text: &str) -> Self {
+        let folded = folded(text);
+        Self(
+            folded
+                .split(|character: char| !character.is_alphanumeric())
+                .filter(|word| !word.is_empty())
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+
+    fn count(&self, words: &str) -> usize {
+        self.0.iter().filter(|word| is_among(words, word)).count()
+    }
+
+    fn has_phrase(&self, phrase: &str) -> bool {
+        let length = phrase.split(' ').count();
+        self.0.windows(length).any(|words| words.iter().map(String::as_str).eq(phrase.split(' ')))
+    }
+
+    fn is_latin(&self) -> bool {
+        self.0.iter().all(|word| word.is_ascii())
+    }
+
+    /// Whether this is English or Portuguese beyond reasonable doubt.
+    pub(crate) fn is_understood(&self) -> bool {
+        self.is_latin() && self.count(ENGLISH).max(self.count(PORTUGUESE)) > 2 * self.count(FOREIGN)
+    }
+
+    /// Whether it says when to use the skill.
+    pub(crate) fn names_occasion(&self) -> bool {
+        OCCASIONS.iter().any(|phrase| self.has_phrase(phrase))
+    }
+
+    pub(crate) fn is_placeholder(&self) -> bool {
+        let opening = Self(self.0.iter().take(4).cloned().collect());
+        // "Todo" is also "all" in Portuguese, and a kind of list.
+        PLACEHOLDERS
+            .iter()
+            .any(|phrase| opening.has_phrase(phrase) && (*phrase != "todo" || self.0.len() == 1))
+    }
+
+    /// Whether it gives a model next to nothing to match a request against, beyond the skill's `name`.
+    pub(crate) fn is_vague(&self, name: &Words) -> bool {
+        if self.0.len() > 16 || !self.is_latin() || self.count(FOREIGN) > 0 {
+            return false;
+        }
+        let is_filler = |word: &&String| {
+            [ENGLISH, PORTUGUESE, SHARED, HELPING, GENERIC].iter().any(|words| is_among(words, word))
+        };
+        let mut specific: Vec<&String> = self.0.iter().filter(|word| !is_filler(word)).collect();
+        specific.sort();
+        specific.dedup();
+        let is_only_name =
+            specific.iter().all(|word| name.0.contains(word)) && self.0.len() <= name.0.len() + 2;
+        is_only_name
+            || (specific.len() <= 2 && self.count(GENERIC) + self.count(HELPING) > 0)
+            || (specific.len() <= 3 && self.count(HELPING) > 0 && !self.names_occasion())
+    }
+}

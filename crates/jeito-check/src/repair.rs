@@ -1,0 +1,197 @@
+//! Turns fixes into changes on disk. Each edit is tried in memory first, and kept only if it works.
+
+use std::fs;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use jeito_core::{Document, Fields, Host, Mapping};
+use rayon::prelude::*;
+
+use crate::fix::Change;
+use crate::subject::{Sighting, Subject};
+use crate::{Finding, Policy, Safety, Survey, rules};
+
+/// More edits than any file that people write needs.
+const MOST_EDITS: usize = 64;
+
+/// One change to one file.
+#[derive(Clone, Debug)]
+pub enum Repair {
+    /// New content.
+    Rewrite {
+        /// The file.
+        path: PathBuf,
+        /// Its bytes when it was checked.
+        before: Vec<u8>,
+        /// Its text afterwards.
+        after: String,
+        /// The rule of each finding that this removes.
+        rules: Vec<&'static str>,
+    },
+    /// A new name.
+    Move {
+        /// The file.
+        path: PathBuf,
+        /// Where it goes.
+        to: PathBuf,
+        /// The rule of the finding that this removes.
+        rule: &'static str,
+    },
+    /// A new file.
+    Create {
+        /// The file.
+        path: PathBuf,
+        /// Its text.
+        text: &'static str,
+        /// The rule of the finding that this removes.
+        rule: &'static str,
+    },
+}
+
+impl Survey {
+    /// The repairs for all fixes up to `most`, in the order in which to apply them.
+    pub fn repairs(&self, policy: &Policy, most: Safety) -> Vec<Repair> {
+        self.with_sightings(false, |sightings| {
+            sightings.par_iter().flat_map_iter(|sighting| repairs_of(sighting, policy, most)).collect()
+        })
+    }
+}
+
+fn repairs_of(sighting: &Sighting, policy: &Policy, most: Safety) -> Vec<Repair> {
+    let Some(before) = sighting.bytes() else { return Vec::new() };
+    let fixable = |subject: &Subject| {
+        let mut findings = policy.apply(rules::run(subject), 1).findings;
+        findings.retain(|finding| finding.fix().is_some_and(|safety| safety <= most));
+        findings
+    };
+    let (findings, path) = (fixable(&Subject::new(sighting, Some(&before))), &sighting.skill().path);
+    let (mut after, mut rules) = (None::<String>, Vec::new());
+    while !findings.is_empty() && rules.len() < MOST_EDITS {
+        let subject =
+            Subject::of_text(sighting, Some(after.as_ref().map_or(&before, |after| after.as_bytes())));
+        let current = fixable(&subject);
+        let Some((rule, text)) =
+            current.iter().find_map(|finding| Some((finding.rule, tried(sighting, &subject, finding)?)))
+        else {
+            break;
+        };
+        rules.push(rule);
+        after = Some(text);
+    }
+    let rewrite = after.map(|after| Repair::Rewrite { path: path.clone(), before, after, rules });
+    let others = findings.into_iter().filter_map(|Finding { rule, path, fix, .. }| match fix?.change {
+        Change::Edits(_) => None,
+        Change::Move(to) => Some(Repair::Move { path, to, rule }),
+        Change::Create(path, text) => Some(Repair::Create { path, text, rule }),
+    });
+    rewrite.into_iter().chain(others).collect()
+}
+
+/// The text with the finding's edits, if they remove it and, for a safe fix, leave the meaning as it was.
+fn tried(sighting: &Sighting, subject: &Subject, finding: &Finding) -> Option<String> {
+    let fix = finding.fix.as_ref()?;
+    let Change::Edits(edits) = &fix.change else { return None };
+    // Text that was decoded with losses cannot be written back.
+    if matches!(subject.meant.text, std::borrow::Cow::Owned(_))
+        && subject.text().contains(char::REPLACEMENT_CHARACTER)
+    {
+        return None;
+    }
+    let text = edited(subject.text(), edits)?;
+    let fixed = Subject::of_text(sighting, Some(text.as_bytes()));
+    let is_same_fault = |other: &Finding| {
+        other.rule == finding.rule
+            && other.line == finding.line
+            && other.excerpt.as_ref().map(|excerpt| &excerpt.text)
+                == finding.excerpt.as_ref().map(|excerpt| &excerpt.text)
+    };
+    let is_gone = !rules::run(&fixed).iter().any(is_same_fault);
+    let is_faithful = fix.safety == Safety::Unsafe || means_the_same(&subject.meant, &fixed.meant);
+    (is_gone && is_faithful && fixed.meant.refusal.is_none()).then_some(text)
+}
+
+fn edited(text: &str, edits: &[(Range<usize>, String)]) -> Option<String> {
+    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    for (span, replacement) in edits {
+        result.push_str(text.get(copied..span.start)?);
+        result.push_str(replacement);
+        copied = span.end;
+    }
+    Some(result + text.get(copied..)?)
+}
+
+fn means_the_same(before: &Document, after: &Document) -> bool {
+    // A missing name may be filled in, and a title may have moved down into the body.
+    let comparable = |fields: &Fields| {
+        let mut fields = fields.clone();
+        (fields.name, fields.unknown) =
+            (fields.name.filter(|_| before.fields.name.is_some()), Mapping::default());
+        fields
+    };
+    let lines = |document: &Document| document.body().replace("\r\n", "\n").replace('\r', "\n");
+    comparable(&before.fields) == comparable(&after.fields) && lines(after).ends_with(&lines(before))
+}
+
+impl Repair {
+    /// The file concerned.
+    pub fn path(&self) -> &Path {
+        let (Self::Rewrite { path, .. } | Self::Move { path, .. } | Self::Create { path, .. }) = self;
+        path
+    }
+
+    /// The rule of each finding that this removes.
+    pub fn rules(&self) -> &[&'static str] {
+        match self {
+            Self::Rewrite { rules, .. } => rules,
+            Self::Move { rule, .. } | Self::Create { rule, .. } => std::slice::from_ref(rule),
+        }
+    }
+
+    /// The text before and after, for a diff.
+    pub fn texts(&self) -> (String, &str) {
+        match self {
+            Self::Rewrite { before, after, .. } => (Host::Jeito.parse(before).text.into_owned(), after),
+            Self::Move { .. } => (String::new(), ""),
+            Self::Create { text, .. } => (String::new(), text),
+        }
+    }
+
+    /// Makes the change, wholly or not at all. It never replaces a file that has changed or appeared meanwhile.
+    pub fn apply(&self) -> io::Result<()> {
+        match self {
+            Self::Rewrite { path, before, after, .. } => {
+                // The link stays a link.
+                let path = path.canonicalize()?;
+                let staged = staged(&path, after)?;
+                staged.as_file().set_permissions(path.metadata()?.permissions())?;
+                if fs::read(&path)? != *before {
+                    return Err(io::Error::other("it has changed since it was checked"));
+                }
+                staged.persist(&path).map(drop).map_err(|error| error.error)
+            }
+            Self::Move { path, to, .. } => {
+                let dir = to.parent().unwrap_or(to);
+                fs::create_dir_all(dir)?;
+                // Where case is ignored, `skill.md` makes `SKILL.md` seem to exist; the listing tells the truth.
+                if dir.read_dir()?.flatten().any(|entry| Some(&*entry.file_name()) == to.file_name()) {
+                    return Err(io::Error::other(format!("{} exists already", to.display())));
+                }
+                fs::rename(path, to)
+            }
+            Self::Create { path, text, .. } => {
+                fs::create_dir_all(path.parent().unwrap_or(path))?;
+                staged(path, text)?.persist_noclobber(path).map(drop).map_err(|error| error.error)
+            }
+        }
+    }
+}
+
+/// `text` in a temporary file beside `path`, on the same file system.
+fn staged(path: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
+    let create = |temporary: &Path| fs::File::create_new(temporary);
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}

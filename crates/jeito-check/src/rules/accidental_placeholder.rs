@@ -1,0 +1,85 @@
+use std::ops::Range;
+
+use jeito_core::Host;
+
+use super::{Check, Example, Lint};
+use crate::fix::{Change, Fix};
+use crate::markdown::line_around;
+use crate::subject::Subject;
+use crate::words::they;
+use crate::{Finding, Severity};
+
+pub(super) const LINT: Lint = Lint {
+    explanation: "Claude Code replaces `$0`, `$1`… with the call's arguments everywhere, code fences included. The \
+        file looks right, and the model gets a broken command or price. `\\$1` keeps it. In a skill that \
+        shows no sign of taking arguments this is advice, as it needs a call with enough words.",
+    example: Some(Example {
+        host: Host::ClaudeCode,
+        wrong: "---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nTotal $ARGUMENTS with `awk '{ n += $2 } END { print n }'`.\n",
+        right: "---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nTotal $ARGUMENTS with `awk '{ n += \\$2 } END { print n }'`.\n",
+    }),
+    ..Lint::new(
+        "accidental-placeholder",
+        "A `$1` that is not meant as a placeholder will be replaced by an argument.",
+        Check::Skill(check),
+    )
+};
+
+/// An argument past this many words is too rare to warn of.
+const LIKELY_WORDS: usize = 10;
+
+fn check(subject: &Subject) -> Vec<Finding> {
+    let (fields, text) = (&subject.meant.fields, subject.text());
+    let (hosts, mut found) = subject.numbered_placeholders();
+    let declares = fields.argument_hint.is_some() || !fields.arguments.is_empty();
+    let takes_whole = subject.meant.body().contains("$ARGUMENTS");
+    let is_accident = |span: &Range<usize>| {
+        let (line, after) = (&text[line_around(text, span.start)], &text[span.end..]);
+        let is_price = ["/", "-", "–", "+", " each", " per ", " million", " billion", " a month"]
+            .iter()
+            .any(|unit| after.starts_with(unit) && !after.starts_with("/$"))
+            && subject.outline().code_at(span.start).is_none();
+        let is_script = subject.outline().code_at(span.start).is_some_and(|code| {
+            let code = &text[code.clone()];
+            code.contains("awk")
+                || code.contains("() {")
+                || code.contains("#!/")
+                || ["sed ", "WHERE", "VALUES", "replace("].iter().any(|sign| line.contains(sign))
+        });
+        let is_cost =
+            ["cost", "price", "custa", "preço"].iter().any(|word| line.to_lowercase().contains(word));
+        is_price
+            || is_script
+            || is_cost
+            || (!declares && subject.outline().is_in_block(span.start) && subject.skill.dir().is_some())
+    };
+    found.retain(|(span, number)| *number < LIKELY_WORDS && is_accident(span));
+    let Some((first, number)) = found.first() else { return Vec::new() };
+    let others = if found.len() > 1 {
+        format!(", and likewise in {} more places", found.len() - 1)
+    } else {
+        String::new()
+    };
+    let message = format!(
+        "{} `${number}` with argument number {} of a call{others}",
+        they(&hosts, "replace"),
+        number + 1
+    );
+    let severity = if declares || takes_whole { Severity::Warning } else { Severity::Advice };
+    // Other agents would show the backslash.
+    let fix = Fix::safe(Change::Edits(
+        found.iter().map(|(span, _)| (span.start..span.start, "\\".to_owned())).collect(),
+    ))
+    .unsafe_if(true);
+    vec![
+        subject
+            .finding(
+                severity,
+                first.clone(),
+                message,
+                format!("write `\\${number}`, or move the code into a script"),
+            )
+            .on(hosts)
+            .with_fix(Some(fix)),
+    ]
+}

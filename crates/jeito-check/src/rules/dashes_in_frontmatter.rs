@@ -1,0 +1,48 @@
+use jeito_core::{Host, Rule};
+
+use super::{Check, Example, Lint};
+use crate::cause::Cause;
+use crate::fix::Fix;
+use crate::markdown::line_around;
+use crate::subject::Subject;
+use crate::{Finding, Stage};
+
+pub(super) const LINT: Lint = Lint {
+    explanation: "Claude Code ends the frontmatter at the next three hyphens, even inside quotes or a comment. The \
+        rest of the value, and every later field, becomes body text.",
+    stage: Some(Stage::Parsed),
+    example: Some(Example {
+        host: Host::ClaudeCode,
+        wrong: "---\nname: notes\ndescription: Drafts release notes --- use when a version is about to ship.\n---\nGroup the changes by kind.\n",
+        right: "---\nname: notes\ndescription: Drafts release notes. Use when a version is about to ship.\n---\nGroup the changes by kind.\n",
+    }),
+    check: Check::Skill(check),
+    ..Lint::reported(Rule::DashesInFrontmatter)
+};
+
+fn check(subject: &Subject) -> Vec<Finding> {
+    subject
+        .causes(Rule::DashesInFrontmatter)
+        .map(|cause| cause.finding(subject).with_fix(fix(subject, cause)))
+        .collect()
+}
+
+fn fix(subject: &Subject, cause: &Cause) -> Option<Fix> {
+    let (text, span) = (subject.text(), cause.span.as_ref()?);
+    match subject.entry_at(span).filter(|entry| entry.node.span.contains(&span.start)) {
+        Some(entry) => {
+            // From the colon on, so that a `>` or `|` goes too.
+            let colon = entry.key_span.end + text[entry.key_span.end..].find(':')? + 1;
+            let start = text.len() - text[colon..].trim_start().len();
+            Some(Fix::quote(
+                start..text[..entry.node.span.end].trim_end().len(),
+                entry.node.value.as_text()?.trim_end(),
+            ))
+        }
+        // A rule drawn in a comment.
+        None => {
+            let line = span.start..line_around(text, span.start).end;
+            Some(Fix::replace(line.clone(), text[line].replace("---", "===")))
+        }
+    }
+}

@@ -1,0 +1,15 @@
+use jeito_core::{Host, Rule};
+
+use super::{Example, Lint};
+use crate::Stage;
+
+pub(super) const LINT: Lint = Lint {
+    explanation: "Some agents pass over folders whose name starts with a dot, and `node_modules`.",
+    stage: Some(Stage::Found),
+    example: Some(Example {
+        host: Host::Codex,
+        wrong: "==> .agents/skills/.notes/SKILL.md\n---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n",
+        right: "==> .agents/skills/notes/SKILL.md\n---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n",
+    }),
+    ..Lint::reported(Rule::IgnoredFolder)
+};

@@ -1,0 +1,63 @@
+use std::ops::Range;
+
+use super::{Check, Lint};
+use crate::subject::Subject;
+use crate::words::listed;
+use crate::{Finding, Severity};
+
+pub(super) const LINT: Lint = Lint {
+    explanation: "The whole body enters the context on every call, and stays there. The specification advises \
+        under 500 lines and 5,000 tokens, with the rest in files that the model reads when it needs \
+        them.",
+    ..Lint::new("long-body", "The body is over 500 lines or about 5,000 tokens.", Check::Skill(check))
+};
+
+const MOST_LINES: usize = 500;
+/// Five thousand tokens at four bytes each.
+const MOST_BYTES: usize = 20_000;
+
+fn check(subject: &Subject) -> Vec<Finding> {
+    let (text, body) = (subject.text(), subject.meant.body());
+    let lines = body.lines().count();
+    if (lines <= MOST_LINES && body.len() <= MOST_BYTES) || !subject.is_readable {
+        return Vec::new();
+    }
+    let headings = &subject.outline().headings;
+    let level = headings.iter().map(|(_, level)| *level).min();
+    let starts: Vec<&Range<usize>> =
+        headings.iter().filter(|(_, own)| Some(*own) == level).map(|(span, _)| span).collect();
+    let ends = starts.iter().skip(1).map(|span| span.start).chain([text.len()]);
+    let mut sections: Vec<(&Range<usize>, &str)> =
+        starts.iter().zip(ends).map(|(&heading, end)| (heading, &text[heading.start..end])).collect();
+    sections.sort_by_key(|(_, section)| std::cmp::Reverse(section.len()));
+    // The largest sections, until what stays is within both limits.
+    let (mut lines_left, mut bytes_left) = (lines, body.len());
+    let moved = sections.iter().take(5).take_while(|(_, section)| {
+        let is_needed = lines_left > MOST_LINES || bytes_left > MOST_BYTES;
+        (lines_left, bytes_left) =
+            (lines_left.saturating_sub(section.lines().count()), bytes_left - section.len());
+        is_needed
+    });
+    let described = moved.map(|(heading, section)| {
+        let title = section.lines().next().unwrap_or_default().trim_matches(['#', ' ']);
+        format!(
+            "\"{title}\" (line {}, {} lines)",
+            1 + text[..heading.start].matches('\n').count(),
+            section.lines().count()
+        )
+    });
+    let hint = match listed(described) {
+        parts if parts.is_empty() => {
+            "move reference material into files under references/, and link to them".to_owned()
+        }
+        parts => format!("move {parts} into files under references/, and link to them"),
+    };
+    let at = sections
+        .first()
+        .map_or(subject.meant.body_start..subject.meant.body_start, |(heading, _)| (*heading).clone());
+    let message = format!(
+        "the body has {lines} lines and an estimated {} tokens, all sent on every call",
+        body.len() / 4
+    );
+    vec![subject.finding(Severity::Advice, at, message, hint)]
+}

@@ -1,0 +1,84 @@
+//! `--fix` and `--diff`.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use jeito_check::{Policy, Repair, Safety, Survey};
+use jeito_core::{Host, Reason, Rule};
+use similar::TextDiff;
+
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output::Output;
+
+/// A file that is renamed gets loaded, and only then shows what else it needs.
+const ROUNDS: usize = 3;
+
+/// Applies the repairs, and follows any of `paths` that it renames. Returns whether all succeeded.
+pub(super) fn apply(
+    context: &Context,
+    hosts: &[Host],
+    paths: &mut [PathBuf],
+    policy: &Policy,
+    most: Safety,
+    output: &mut Output,
+) -> Result<bool, Failure> {
+    for _ in 0..ROUNDS {
+        let repairs = Survey::new(&context.environment, hosts, paths).repairs(policy, most);
+        let mut has_failed = false;
+        for repair in &repairs {
+            let place = output.place(repair.path(), None);
+            if let Err(error) = repair.apply() {
+                has_failed = true;
+                output.warning(
+                    Some(place),
+                    &Reason::new(
+                        Rule::UnreadableFile,
+                        format!("not fixed: {error}"),
+                        "fix it by hand, or run this again",
+                    ),
+                )?;
+                continue;
+            }
+            output.fact("fixed", &format!("{place} ({})", repair.rules().join(", ")))?;
+            if let Repair::Move { path, to, .. } = repair {
+                paths.iter_mut().filter(|chosen| *chosen == path).for_each(|chosen| chosen.clone_from(to));
+            }
+        }
+        if has_failed || repairs.is_empty() {
+            return Ok(!has_failed);
+        }
+    }
+    Ok(true)
+}
+
+/// Prints the repairs in git's format. Like `git diff --exit-code`, it fails if there are any.
+pub(super) fn print_diff(repairs: &[Repair], output: &mut Output) -> Result<(), Failure> {
+    let mut text = String::new();
+    for repair in repairs {
+        let (path, (before, after)) = (output.place(repair.path(), None), repair.texts());
+        let old = if matches!(repair, Repair::Create { .. }) {
+            "/dev/null".to_owned()
+        } else {
+            format!("a/{path}")
+        };
+        _ = if let Repair::Move { to, .. } = repair {
+            let to = output.place(to, None);
+            write!(text, "diff --git a/{path} b/{to}\nrename from {path}\nrename to {to}\n")
+        } else {
+            let mode = if matches!(repair, Repair::Create { .. }) { "new file mode 100644\n" } else { "" };
+            let diff = TextDiff::from_lines(before.as_str(), after);
+            write!(
+                text,
+                "diff --git a/{path} b/{path}\n{mode}{}",
+                diff.unified_diff().context_radius(2).header(&old, &format!("b/{path}"))
+            )
+        };
+    }
+    if output.is_json {
+        output.json(&serde_json::json!({ "diff": text }))?;
+    } else {
+        output.verbatim(text.as_bytes())?;
+    }
+    if repairs.is_empty() { Ok(()) } else { Err(Failure::Reported) }
+}

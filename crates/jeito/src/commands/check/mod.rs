@@ -1,0 +1,117 @@
+//! `jeito check`: what is wrong with the skills, and the fixes.
+
+pub(crate) mod compiler;
+mod fixing;
+mod github;
+pub(crate) mod json;
+mod sarif;
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use jeito_check::{Finding, Safety, Severity, Standard, Survey};
+use jeito_core::Host;
+
+use crate::config::Config;
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output::Output;
+
+#[derive(Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub(crate) struct Arguments {
+    /// Check the skills at any depth under these, in place of all that the hosts find
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Apply the safe fixes
+    #[arg(long)]
+    fix: bool,
+    /// Print the fixes as a diff, and change nothing
+    #[arg(long)]
+    diff: bool,
+    /// Also take the fixes that guess, or that let a skill do more
+    #[arg(long = "unsafe-fixes", alias = "unsafe")]
+    unsafe_fixes: bool,
+    /// Fail on a warning too
+    #[arg(long)]
+    strict: bool,
+    /// Show the advice, which is otherwise only counted
+    #[arg(long, alias = "all")]
+    advice: bool,
+    /// Give the verdict of the open specification, in place of the hosts'
+    #[arg(long, conflicts_with_all = ["fix", "diff", "destination"])]
+    spec: bool,
+    /// Give the verdict on the frontmatter for an upload, in place of the hosts'
+    #[arg(long = "for", value_name = "DESTINATION", conflicts_with_all = ["fix", "diff"])]
+    destination: Option<Destination>,
+    /// How to print the findings
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Destination {
+    ClaudeAi,
+    Api,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
+/// A finding as one sentence, for the formats that have no place for a hint.
+pub(crate) fn sentence(finding: &Finding) -> String {
+    format!("{}. Fix: {}", finding.message, finding.hint)
+}
+
+pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
+    let paths = context.existing(&arguments.paths)?;
+    let standard =
+        arguments.destination.map(|_| Standard::Upload).or(arguments.spec.then_some(Standard::Specification));
+    // A standard cares for no host. Jeito's own finds the most.
+    let hosts = if standard.is_some() { vec![Host::Jeito] } else { context.judged_hosts()? };
+    let (policy, most) = (
+        Config::find(&context.environment)?.policy,
+        if arguments.unsafe_fixes { Safety::Unsafe } else { Safety::Safe },
+    );
+    let survey = || Survey::new(&context.environment, &hosts, &paths);
+    if arguments.diff {
+        return fixing::print_diff(&survey().repairs(&policy, most), output);
+    }
+    let (mut paths, mut has_failed) = (paths.clone(), false);
+    if arguments.fix {
+        has_failed = !fixing::apply(context, &hosts, &mut paths, &policy, most, output)?;
+    }
+    let survey = Box::leak(Box::new(Survey::new(&context.environment, &hosts, &paths)));
+    let report = standard.map_or_else(|| survey.check(&policy), |standard| survey.conform(standard, &policy));
+    if report.skills == 0 && report.findings.is_empty() && !paths.is_empty() {
+        let hint = "give a folder that has a SKILL.md at some depth";
+        return Err(Failure::unusable(format!("there is no skill under {}", paths[0].display()), hint));
+    }
+
+    let judges = match standard {
+        Some(Standard::Specification) => "the specification".to_owned(),
+        Some(Standard::Upload) => "an upload".to_owned(),
+        None => hosts.iter().map(|host| host.id()).collect::<Vec<_>>().join(", "),
+    };
+    let least = if arguments.advice { Severity::Advice } else { Severity::Warning };
+    let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= least).collect();
+    match if output.is_json { Format::Json } else { arguments.format } {
+        Format::Text => compiler::write(&report, &shown, &judges, output)?,
+        Format::Json => json::write(&report, if standard.is_some() { &[] } else { &hosts }, output)?,
+        Format::Sarif => sarif::write(&report, least, &context.root(), output)?,
+        Format::Github => github::write(&shown, &context.root(), output)?,
+    }
+    let failing = if arguments.strict { Severity::Warning } else { Severity::Error };
+    if has_failed {
+        Err(Failure::unusable("some fixes could not be applied", "see the warnings above"))
+    } else if report.findings.iter().any(|finding| finding.severity >= failing) {
+        Err(Failure::Reported)
+    } else {
+        Ok(())
+    }
+}
