@@ -2,14 +2,19 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
+use regex::Regex;
 
 use super::{FIELDS, line_reader};
 use crate::parse::patch::Patched;
 use crate::parse::yaml::{self, Error};
 use crate::parse::{intent, skip_space};
 use crate::{Document, Mapping, Node, Problem, Reason, Rule, Value};
+
+/// Each costs another parse.
+const MAX_TOUCHING_COMMENTS: usize = 16;
 
 pub(super) fn parse(bytes: &[u8]) -> Document<'_> {
     // The mark stays in the text, so that spans in a UTF-8 file are offsets in the file.
@@ -19,7 +24,7 @@ pub(super) fn parse(bytes: &[u8]) -> Document<'_> {
         Ok(found) => found,
         Err(problem) => return intent::refuse(text, bytes, problem),
     };
-    let (mut frontmatter, fault) = match yaml::parse(&text, &as_parsed(&text, block.clone())) {
+    let (mut frontmatter, fault) = match parse_yaml(&text, block.clone()) {
         Ok(node) => {
             let fault = strict_fault(&node, &text);
             let mapping = if let Value::Map(mapping) = node.value { mapping } else { Mapping::default() };
@@ -79,12 +84,29 @@ fn delimit(text: &str) -> Result<(Range<usize>, usize), Problem> {
     Err(Reason::new(Rule::FrontmatterUnclosed, "the frontmatter is never closed", hint).at(text, 0..start))
 }
 
-/// The block as the YAML parser gets it, which is without the last of any blank lines.
-fn as_parsed(text: &str, block: Range<usize>) -> Patched<'_> {
+/// Parses as leniently as js-yaml does.
+fn parse_yaml(text: &str, block: Range<usize>) -> Result<Node, Error> {
+    // The last of any blank lines goes with the delimiter.
     let lines = &text[block.clone()];
     let shorter = lines.strip_suffix("\r\n").or_else(|| lines.strip_suffix('\n'));
     let lines = shorter.filter(|shorter| shorter.ends_with('\n')).unwrap_or(lines);
-    Patched::unchanged(text, block.start..block.start + lines.len())
+    let block = block.start..block.start + lines.len();
+
+    let mut spaces: Vec<usize> = Vec::new();
+    loop {
+        let edits = spaces.iter().map(|&at| (at..at, " ".to_owned()));
+        match yaml::parse_loosely(text, &Patched::new(text, block.clone(), edits)) {
+            // A comment may touch the quote or bracket before it.
+            Err(Error::Syntax { offset, .. })
+                if text[offset..].starts_with('#')
+                    && spaces.len() < MAX_TOUCHING_COMMENTS
+                    && spaces.last().is_none_or(|&last| last < offset) =>
+            {
+                spaces.push(offset);
+            }
+            parsed => return parsed,
+        }
+    }
 }
 
 fn missing(field: &'static str, text: &str, block: &Range<usize>) -> Problem {
@@ -98,11 +120,25 @@ fn missing(field: &'static str, text: &str, block: &Range<usize>) -> Problem {
 }
 
 fn type_fault(mapping: &Mapping, text: &str, block: &Range<usize>) -> Option<Problem> {
-    let field = FIELDS.into_iter().find(|field| mapping.get(field).and_then(Value::as_text).is_none())?;
+    let field = FIELDS
+        .into_iter()
+        .find(|field| mapping.entry(field).is_none_or(|entry| !is_text(&entry.node, text)))?;
     let Some(entry) = mapping.entry(field) else { return Some(missing(field, text, block)) };
     let reason =
         Reason::new(Rule::InvalidValue, format!("`{field}` is not text"), "put the value in double quotes");
     Some(reason.at(text, entry.key_span.clone()).in_field(Some(field)))
+}
+
+/// Unquoted dates and binary numbers are text to the shared parser, but not to js-yaml.
+fn is_text(node: &Node, text: &str) -> bool {
+    static OTHER_TYPE: LazyLock<Regex> = LazyLock::new(|| {
+        let time = r"([Tt]|[ \t]+)\d\d?:\d\d:\d\d(\.\d*)?([ \t]*(Z|[-+]\d\d?(:\d\d)?))?";
+        Regex::new(&format!(r"(?-u)^(0b[01]+|\d{{4}}-\d\d-\d\d|\d{{4}}-\d\d?-\d\d?{time})$"))
+            .expect("the pattern is valid")
+    });
+    let written = text.get(node.span.clone()).unwrap_or_default();
+    node.value.as_text().is_some()
+        && !(written.starts_with(|first: char| first.is_ascii_digit()) && OTHER_TYPE.is_match(written))
 }
 
 /// What js-yaml refuses and the shared parser lets pass.
