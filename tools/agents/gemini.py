@@ -59,7 +59,9 @@ def converse(scene: Scene, calls: list[JsonObject]) -> list[JsonObject]:
         part: JsonObject = {"text": "ok"}
         if len(requests) <= len(calls):
             part = {"functionCall": {"name": TOOL, "args": {"name": calls[len(requests) - 1]["skill"]}}}
-        return events({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]})
+        return events(
+            {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+        )
 
     with mock_api(answer) as address:
         env = {

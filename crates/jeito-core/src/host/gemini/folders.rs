@@ -21,7 +21,6 @@ pub(super) fn find(environment: &Environment, settings: &Settings, notes: &mut V
     read.retain(|root| !personal.contains(root));
     let mut skills: Vec<Skill> = read.iter().flat_map(|root| under(root, Scope::Project)).collect();
     match &settings.trust {
-        Trust::Granted => {}
         Trust::Refused(reason) => skills.iter_mut().for_each(|skill| skill.skip(reason.clone())),
         Trust::Undecided if skills.iter().any(|skill| skill.standing.is_loaded()) => {
             let message = "the project's skills load only once the folder is trusted";
@@ -29,7 +28,7 @@ pub(super) fn find(environment: &Environment, settings: &Settings, notes: &mut V
                 "trust the folder when asked at the first start, or set GEMINI_CLI_TRUST_WORKSPACE=true";
             notes.push(Reason::new(Rule::UntrustedProject, message, hint).about(&environment.working_dir));
         }
-        Trust::Undecided => {}
+        Trust::Undecided | Trust::Granted => {}
     }
     skills.extend(personal.iter().flat_map(|root| under(root, Scope::Personal)));
     let right = personal.first().cloned().unwrap_or_default();

@@ -32,7 +32,7 @@ pub(super) fn adopt(skill: &mut Skill) {
 }
 
 /// Takes `skills` from the order of precedence to that of the listing, with one skill for each name.
-pub(super) fn settle(skills: &mut Vec<Skill>) {
+pub(super) fn settle(skills: &mut [Skill]) {
     remark_on_races(skills);
     // The weakest loads first, and a stronger namesake takes over its place, even a built-in skill's.
     let mut places = HashMap::with_capacity(skills.len());
