@@ -1,0 +1,33 @@
+//! The entries of `<available_skills>`. There is no budget, and only the location is escaped.
+
+use super::settings::Settings;
+use crate::Skill;
+use crate::catalog::{Budget, Line, Listing, State};
+
+/// A skill of the same name replaces it.
+pub(super) const BUILT_IN_SKILL: &str = "customize-opencode";
+const BUILT_IN_CHARACTERS: usize = 517;
+
+pub(super) fn list(offered: &[&Skill], settings: &Settings) -> Listing {
+    let lines: Vec<Line> = offered.iter().map(|skill| line(skill)).collect();
+    let used = lines.iter().map(|line| line.needed + 1).sum();
+    let has_built_in =
+        settings.denial(BUILT_IN_SKILL).is_none() && offered.iter().all(|skill| skill.name != BUILT_IN_SKILL);
+    let built_in = if has_built_in { BUILT_IN_CHARACTERS } else { 0 };
+    let budget =
+        Budget { unit: "characters", limit: None, built_in, used, needed: built_in + used, model: None };
+    Listing { lines, notice: None, budget }
+}
+
+fn line(skill: &Skill) -> Line {
+    let escapes = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")];
+    let location = escapes
+        .iter()
+        .fold(skill.path.display().to_string(), |path, &(mark, escape)| path.replace(mark, escape));
+    let Skill { name, description, .. } = skill;
+    let text = format!(
+        "  <skill>\n    <name>{name}</name>\n    <description>{description}</description>\n    \
+         <location>{location}</location>\n  </skill>"
+    );
+    Line { needed: text.chars().count(), text, state: State::Listed, cut: None }
+}
