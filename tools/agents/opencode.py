@@ -1,5 +1,7 @@
 """OpenCode: `debug skill` for what it loads, and `run` against a mock for what the model receives."""
 
+from __future__ import annotations
+
 import json
 import re
 import shlex
