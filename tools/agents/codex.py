@@ -9,6 +9,9 @@ from pathlib import Path
 
 from scene import PLATFORM, JsonObject, Scene, events, mock_api
 
+# These would only wait for a network that the sandbox does not have.
+OFFLINE = ["-c", "features.plugins=false", "-c", "analytics.enabled=false"]
+
 
 def observe(scene: Scene) -> JsonObject:
     program = next(scene.packages.glob(f"@openai/codex-{PLATFORM}/vendor/*/bin/codex"))
@@ -41,13 +44,13 @@ def as_found(scene: Scene, real_path: str) -> str:
 
 
 def loaded_skills(scene: Scene, program: Path) -> list[JsonObject]:
-    requests = [
+    requests: list[JsonObject] = [
         {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "0"}}},
         {"method": "initialized"},
         {"id": 2, "method": "skills/list", "params": {"cwds": [str(scene.cwd)]}},
     ]
     with subprocess.Popen(
-        [program, "app-server"],
+        [program, *OFFLINE, "app-server"],
         cwd=scene.cwd,
         env=scene.environment(),
         stdin=subprocess.PIPE,
@@ -76,7 +79,7 @@ def texts_sent(scene: Scene, program: Path, prompt: str) -> list[str]:
     with mock_api(answer) as address:
         provider = f'model_providers.mock={{name="mock",base_url="{address}/v1",wire_api="responses"}}'
         options = ["--skip-git-repo-check", "-c", 'model_provider="mock"', "-c", provider]
-        scene.run([program, "exec", *options, prompt])
+        scene.run([program, *OFFLINE, "exec", *options, prompt])
     return [part["text"] for item in requests[0]["input"] for part in item.get("content", [])]
 
 
