@@ -118,7 +118,8 @@ impl Causes {
             skill.problems.iter().filter(|problem| view.is_reader() && Some(&problem.reason) != stop)
         {
             if !is_known(self, problem.reason.rule) {
-                self.add(problem, host, true, false);
+                // The skill is read as written; how much such a remark matters is for its lint to say.
+                self.add(&Problem { lost: Vec::new(), ..problem.clone() }, host, true, false);
             }
         }
         if let Some(reason) = stop.filter(|reason| !is_known(self, reason.rule)) {

@@ -22,7 +22,7 @@ impl Outline {
             let span = document.in_text(span);
             match event {
                 Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                    outline.links.push((span, dest_url.into_string()))
+                    outline.links.push((span, dest_url.into_string()));
                 }
                 Event::Start(Tag::CodeBlock(_)) => outline.code_blocks.push(span),
                 Event::Start(Tag::Heading {

@@ -74,7 +74,7 @@ impl Policy {
             };
             match self.suppressions.iter().find(|suppression| suppression.covers(&finding)) {
                 Some(suppression) => {
-                    report.suppressed.push((finding.graded(severity), suppression.reason.clone()))
+                    report.suppressed.push((finding.graded(severity), suppression.reason.clone()));
                 }
                 None => report.findings.push(finding.graded(severity)),
             }

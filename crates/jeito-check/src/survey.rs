@@ -28,6 +28,16 @@ pub(crate) struct Scene<'a> {
 }
 
 impl Scene<'_> {
+    /// A finding for each skill that a host stops because of `rule`.
+    pub(crate) fn stopped(&self, rule: Rule, severity: Severity) -> Vec<Finding> {
+        let views = self.sightings.iter().flat_map(|sighting| &sighting.views);
+        let of_view = |view: &View| {
+            let reason = view.entry.reason.as_ref().filter(|reason| reason.rule == rule)?;
+            Some(Finding::from_reason(severity, &view.entry.skill.path, reason).on([view.host()]))
+        };
+        views.filter_map(of_view).collect()
+    }
+
     /// A finding for each distinct note with `rule`. A check of some paths leaves out the notes on others.
     pub(crate) fn noted(&self, rule: Rule, severity: Severity) -> Vec<Finding> {
         let mut findings: Vec<Finding> = Vec::new();
@@ -41,7 +51,8 @@ impl Scene<'_> {
                     Some(known) if known.hosts.contains(&library.host()) => {}
                     Some(known) => known.hosts.push(library.host()),
                     None => {
-                        findings.push(Finding::from_reason(severity, path, &note.reason).on([library.host()]))
+                        findings
+                            .push(Finding::from_reason(severity, path, &note.reason).on([library.host()]));
                     }
                 }
             }

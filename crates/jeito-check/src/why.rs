@@ -8,6 +8,9 @@ use serde::Serialize;
 use crate::subject::{Sighting, Subject, View};
 use crate::{Finding, Policy, Severity, Survey, rules};
 
+/// Facts about a whole host that bear on any skill.
+const ABOUT_HOSTS: [Rule; 3] = [Rule::DescriptionsOmitted, Rule::InvalidSettings, Rule::UntrustedProject];
+
 /// The steps on the way to the model, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -212,7 +215,12 @@ impl Survey {
         findings.extend(
             shared
                 .iter()
-                .filter(|finding| finding.path == skill.path && finding.rule != Rule::OverBudget.name())
+                .filter(|finding| {
+                    (finding.path == skill.path && finding.rule != Rule::OverBudget.name())
+                        || ABOUT_HOSTS
+                            .iter()
+                            .any(|rule| rule.name() == finding.rule && !finding.path.ends_with("SKILL.md"))
+                })
                 .cloned(),
         );
         // A step is told as it is; only what is said beside the steps is subject to the policy.
@@ -222,9 +230,10 @@ impl Survey {
         let journeys: Vec<Journey> = self
             .hosts
             .iter()
-            .map(|&host| match sighting.views.iter().find(|view| view.host() == host) {
-                Some(view) => Journey::new(view, &staged),
-                None => {
+            .map(|&host| {
+                if let Some(view) = sighting.views.iter().find(|view| view.host() == host) {
+                    Journey::new(view, &staged)
+                } else {
                     let message = format!("{} does not read this kind of file, or this place", host.title());
                     Journey::not_found(
                         host,
@@ -272,11 +281,12 @@ impl Journey {
     fn new(view: &View, findings: &[Finding]) -> Self {
         let (host, skill) = (view.host(), view.entry.skill);
         let own: Vec<&Finding> = findings.iter().filter(|finding| finding.hosts.contains(&host)).collect();
-        let reason = skill.standing.reason().or(view
-            .entry
-            .reason
-            .as_deref()
-            .filter(|reason| reason.rule == Rule::OverBudget));
+        // That a host sends no descriptions is said beside the skill, which still reaches the model.
+        let reason = skill
+            .standing
+            .reason()
+            .filter(|reason| reason.rule != Rule::DescriptionsOmitted)
+            .or(view.entry.reason.as_deref().filter(|reason| reason.rule == Rule::OverBudget));
         let stop = reason.map(|reason| {
             let checked = own.iter().find(|finding| finding.rule == reason.rule.name());
             let mut finding = Finding {

@@ -133,7 +133,9 @@ impl<'a> Catalog<'a> {
             let misread =
                 skill.problems.iter().find(|problem| !problem.lost.is_empty()).map(|problem| &problem.reason);
             let cut = line.cut.map(|rule| Cow::Owned(cut_reason(rule, line.state)));
-            let reason = cut.or_else(|| skill.standing.reason().or(misread).map(Cow::Borrowed));
+            // What holds for every skill of the host must not hide a fault of this one.
+            let own = skill.standing.reason().filter(|reason| reason.rule != Rule::DescriptionsOmitted);
+            let reason = cut.or_else(|| own.or(misread).or(skill.standing.reason()).map(Cow::Borrowed));
             CatalogEntry {
                 skill,
                 state: line.state,

@@ -19,7 +19,8 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    let mut findings = subject.reported(Rule::BuiltInName);
+    let dropped = subject.causes(Rule::BuiltInName).filter(|cause| !cause.drops.is_empty());
+    let mut findings: Vec<Finding> = dropped.map(|cause| cause.finding(subject)).collect();
     let clashes = |view: &View| view.is_loaded() && view.library.has_built_in(&view.entry.skill.name);
     if let Some(view) = subject.views.iter().find(|view| clashes(view)) {
         let (name, hosts) = (&view.entry.skill.name, subject.hosts_where(clashes));

@@ -4,7 +4,7 @@ use super::{Check, Example, Lint};
 use crate::cause::Cause;
 use crate::spec::{name_fault, renaming_hint};
 use crate::subject::Subject;
-use crate::{Finding, Stage};
+use crate::{Finding, Severity, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Lower-case ASCII letters, digits and hyphens work everywhere. The specification's validator also \
@@ -22,7 +22,11 @@ pub(super) const LINT: Lint = Lint {
 fn check(subject: &Subject) -> Vec<Finding> {
     let name = subject.meant.fields.name.as_deref().unwrap_or(&subject.skill.name);
     let of_cause = |cause: &Cause| {
-        let mut finding = cause.finding(subject);
+        let mut finding = cause.finding(subject).at_least(if cause.hosts().is_empty() {
+            Severity::Advice
+        } else {
+            Severity::Warning
+        });
         if cause.field == Some("name") || name == subject.skill.name {
             finding.hint = if crate::portable_name(name).is_some_and(|portable| portable == name) {
                 finding.hint

@@ -1,7 +1,7 @@
 use jeito_core::Rule;
 
 use super::{Check, Lint};
-use crate::subject::Subject;
+use crate::survey::Scene;
 use crate::{Finding, Severity, Stage};
 
 pub(super) const LINT: Lint = Lint {
@@ -9,13 +9,12 @@ pub(super) const LINT: Lint = Lint {
         that the user trusts.",
     stage: Some(Stage::Found),
     has_shared_cause: true,
-    check: Check::Skill(check),
+    check: Check::Library(check),
     ..Lint::reported(Rule::UntrustedProject)
 };
 
-fn check(subject: &Subject) -> Vec<Finding> {
-    subject
-        .causes(Rule::UntrustedProject)
-        .map(|cause| cause.finding(subject).graded(Severity::Warning))
-        .collect()
+fn check(scene: &Scene) -> Vec<Finding> {
+    let mut findings = scene.noted(Rule::UntrustedProject, Severity::Advice);
+    findings.extend(scene.stopped(Rule::UntrustedProject, Severity::Warning));
+    findings
 }

@@ -61,7 +61,7 @@ pub(crate) fn run(arguments: &Arguments, output: &mut Output) -> Result<(), Fail
     for (name, summary) in chosen {
         match (Lint::named(name), &arguments.rule) {
             (Some(lint), Some(_)) => {
-                write!(output.stdout, "{}", page(lint, Output::columns().unwrap_or(usize::MAX).min(100)))?
+                write!(output.stdout, "{}", page(lint, Output::columns().unwrap_or(usize::MAX).min(100)))?;
             }
             _ => writeln!(output.stdout, "{name:24} {summary}")?,
         }

@@ -26,6 +26,8 @@ pub(super) const FACTS: Facts = Facts {
     own_folders: &[".codex"],
     fields: &reading::FIELDS,
     user_only_hint: "add agents/openai.yaml to the skill, with `policy.allow_implicit_invocation` set to false",
+    user_only_file: Some(("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n")),
+    skills_folder: ".agents/skills",
     parse: reading::parse,
     profile: |environment, notes| {
         let settings = Settings::read(environment, notes);

@@ -23,6 +23,8 @@ pub(super) const FACTS: Facts = Facts {
     own_folders: &[".opencode", ".config/opencode"],
     fields: &reading::FIELDS,
     user_only_hint: r#"set `"permission": {"skill": {"NAME": "deny"}}` in opencode.json"#,
+    user_only_file: None,
+    skills_folder: ".agents/skills",
     parse: reading::parse,
     profile: |environment, notes| Box::new(OpenCode { settings: Settings::read(environment, notes) }),
 };
@@ -59,8 +61,6 @@ impl Profile for OpenCode {
             }
         }
         sort_by_name(skills, |skill| skill.name.as_bytes());
-        // The pipeline expects candidates after the installed skills that they replace.
-        skills.sort_by_key(|skill| skill.scope == Scope::Given);
     }
 
     fn has_built_in(&self, name: &str) -> bool {
