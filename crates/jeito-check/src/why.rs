@@ -312,16 +312,16 @@ impl Journey {
 }
 
 fn steps(stop: Option<(Stage, Finding)>, findings: &[&Finding]) -> Vec<Step> {
-    let (last, mut stop) = stop.unzip();
-    let stopping_rule = stop.as_ref().map(|finding| finding.rule);
-    let step = |stage| {
+    let (last, mut cause) = stop.unzip();
+    let stopping_rule = cause.as_ref().map(|finding| finding.rule);
+    let at = |stage| {
         if last.is_some_and(|last| stage > last) {
             return Step { stage, outcome: Outcome::NotReached, findings: Vec::new() };
         }
         let flaws = findings
             .iter()
             .filter(|finding| Stage::of(finding.rule) == Some(stage) && Some(finding.rule) != stopping_rule);
-        let findings: Vec<Finding> = stop
+        let findings: Vec<Finding> = cause
             .take_if(|_| last == Some(stage))
             .into_iter()
             .chain(flaws.map(|&finding| finding.clone()))
@@ -335,7 +335,7 @@ fn steps(stop: Option<(Stage, Finding)>, findings: &[&Finding]) -> Vec<Step> {
         };
         Step { stage, outcome, findings }
     };
-    Stage::ALL.map(step).into()
+    Stage::ALL.map(at).into()
 }
 
 fn user_call(view: &View) -> Result<String, String> {

@@ -95,9 +95,8 @@ pub(crate) const ASKING: [&str; 13] = [
 ];
 
 /// Signs that an author takes the skill to be confined.
-pub(crate) const CONFINED: [&str; 19] = [
+pub(crate) const CONFINED: [&str; 18] = [
     "read-only",
-    "read only",
     "readonly",
     "never modif",
     "never edit",

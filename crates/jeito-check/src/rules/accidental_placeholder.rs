@@ -25,8 +25,9 @@ pub(super) const LINT: Lint = Lint {
     )
 };
 
-/// An argument past this many words is too rare to warn of.
-const LIKELY_WORDS: usize = 10;
+/// A call with more words than these is too rare to warn of.
+const ORDINALS: [&str; 10] =
+    ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
 
 fn check(subject: &Subject) -> Vec<Finding> {
     let (fields, text) = (&subject.meant.fields, subject.text());
@@ -46,14 +47,15 @@ fn check(subject: &Subject) -> Vec<Finding> {
                 || code.contains("#!/")
                 || ["sed ", "WHERE", "VALUES", "replace("].iter().any(|sign| line.contains(sign))
         });
+        let is_in_program = subject.outline().code_at(span.start).is_some_and(|code| {
+            subject.outline().is_in_block(span.start)
+                && !text[line_around(text, code.start)].contains("markdown")
+        });
         let is_cost =
             ["cost", "price", "custa", "preço"].iter().any(|word| line.to_lowercase().contains(word));
-        is_price
-            || is_script
-            || is_cost
-            || (!declares && subject.outline().is_in_block(span.start) && subject.skill.dir().is_some())
+        is_price || is_script || is_cost || (!declares && is_in_program && subject.skill.dir().is_some())
     };
-    found.retain(|(span, number)| *number < LIKELY_WORDS && is_accident(span));
+    found.retain(|(span, number)| *number < ORDINALS.len() && is_accident(span));
     let Some((first, number)) = found.first() else { return Vec::new() };
     let others = if found.len() > 1 {
         format!(", and likewise in {} more places", found.len() - 1)
@@ -61,9 +63,9 @@ fn check(subject: &Subject) -> Vec<Finding> {
         String::new()
     };
     let message = format!(
-        "{} `${number}` with argument number {} of a call{others}",
+        "{} `${number}` with the {} argument of a call{others}",
         they(&hosts, "replace"),
-        number + 1
+        ORDINALS[*number]
     );
     let severity = if declares || takes_whole { Severity::Warning } else { Severity::Advice };
     // Other agents would show the backslash.

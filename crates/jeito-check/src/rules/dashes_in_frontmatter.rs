@@ -29,20 +29,16 @@ fn check(subject: &Subject) -> Vec<Finding> {
 
 fn fix(subject: &Subject, cause: &Cause) -> Option<Fix> {
     let (text, span) = (subject.text(), cause.span.as_ref()?);
-    match subject.entry_at(span).filter(|entry| entry.node.span.contains(&span.start)) {
-        Some(entry) => {
-            // From the colon on, so that a `>` or `|` goes too.
-            let colon = entry.key_span.end + text[entry.key_span.end..].find(':')? + 1;
-            let start = text.len() - text[colon..].trim_start().len();
-            Some(Fix::quote(
-                start..text[..entry.node.span.end].trim_end().len(),
-                entry.node.value.as_text()?.trim_end(),
-            ))
-        }
+    let Some(entry) = subject.entry_at(span).filter(|entry| entry.node.span.contains(&span.start)) else {
         // A rule drawn in a comment.
-        None => {
-            let line = span.start..line_around(text, span.start).end;
-            Some(Fix::replace(line.clone(), text[line].replace("---", "===")))
-        }
-    }
+        let line = span.start..line_around(text, span.start).end;
+        return Some(Fix::replace(line.clone(), text[line].replace("---", "===")));
+    };
+    // From the colon on, so that a `>` or `|` goes too.
+    let colon = entry.key_span.end + text[entry.key_span.end..].find(':')? + 1;
+    let start = text.len() - text[colon..].trim_start().len();
+    Some(Fix::quote(
+        start..text[..entry.node.span.end].trim_end().len(),
+        entry.node.value.as_text()?.trim_end(),
+    ))
 }

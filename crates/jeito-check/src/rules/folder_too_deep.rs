@@ -2,6 +2,7 @@ use jeito_core::{Host, Rule};
 
 use super::{Check, Example, Lint};
 use crate::subject::Subject;
+use crate::words::titles;
 use crate::{Finding, Severity, Stage};
 
 pub(super) const LINT: Lint = Lint {
@@ -18,11 +19,19 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject) -> Vec<Finding> {
+    if subject.causes(Rule::FolderTooDeep).next().is_none() {
+        return Vec::new();
+    }
+    let shallow: Vec<Host> =
+        Host::ALL.iter().copied().filter(|host| !host.reads_category_folders()).collect();
     let is_sample = subject.path.ancestors().skip(1).take(3).any(|dir| {
         ["assets", "template", "templates", "example", "examples", "fixtures"]
             .iter()
             .any(|name| dir.ends_with(name))
     });
-    let graded = |finding: Finding| if is_sample { finding.graded(Severity::Advice) } else { finding };
+    let graded = |finding: Finding| {
+        let message = format!("{} ({} look only one folder down)", finding.message, titles(&shallow));
+        Finding { message, ..finding }.graded(if is_sample { Severity::Advice } else { Severity::Error })
+    };
     subject.reported(Rule::FolderTooDeep).into_iter().map(graded).collect()
 }

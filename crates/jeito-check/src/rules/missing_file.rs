@@ -66,8 +66,14 @@ fn check(subject: &Subject) -> Vec<Finding> {
             "add what is missing, or correct the path",
         ))
     };
+    // A skill about writing skills is full of sample paths.
+    let severity = if subject.meant.body().matches("SKILL.md").count() > 3 {
+        Severity::Advice
+    } else {
+        Severity::Warning
+    };
     // What lies beside a skill depends on where it is installed.
-    report(&inside, Severity::Warning, "the skill has no")
+    report(&inside, severity, "the skill has no")
         .into_iter()
         .chain(report(&outside, Severity::Advice, "outside the skill there is no"))
         .collect()
@@ -120,7 +126,10 @@ fn mentions(subject: &Subject, dir: &Path) -> impl Iterator<Item = (Range<usize>
             let before = text[..at].strip_suffix("./").unwrap_or(&text[..at]).trim_end_matches('*');
             let stands_alone = prefix == SKILL_DIR
                 || !before.ends_with(|character| character != '[' && is_path_character(character));
-            if !stands_alone || !is_concrete(path) || dir.join(path).exists() {
+            // As in "the `deploy` skill's `references/a.md`".
+            let is_anothers =
+                before[before.floor_char_boundary(before.len().saturating_sub(12))..].contains("'s");
+            if !stands_alone || is_anothers || !is_concrete(path) || dir.join(path).exists() {
                 continue;
             }
             let line = folded(&text[line_around(text, at)].replace(path, ""));

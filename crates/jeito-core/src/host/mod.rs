@@ -47,6 +47,8 @@ pub(crate) struct Facts {
     own_folders: &'static [&'static str],
     /// Where in a project a new skill for it is best kept.
     skills_folder: &'static str,
+    /// Whether it finds a skill more than one folder down.
+    reads_category_folders: bool,
     /// The frontmatter fields that it acts on.
     fields: &'static [&'static str],
     /// How to keep a skill from the model, where `disable-model-invocation` is not among the fields.
@@ -101,6 +103,11 @@ impl Host {
     /// Where in a project a new skill for this host is best kept.
     pub fn skills_folder(self) -> &'static str {
         self.facts().skills_folder
+    }
+
+    /// Whether the host finds a skill more than one folder down.
+    pub fn reads_category_folders(self) -> bool {
+        self.facts().reads_category_folders
     }
 
     /// The version of the agent that the profile reproduces.

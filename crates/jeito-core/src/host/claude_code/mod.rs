@@ -42,6 +42,7 @@ pub(super) const FACTS: Facts = Facts {
     title: "Claude Code",
     version: "2.1.358",
     own_folders: &[".claude"],
+    reads_category_folders: false,
     skills_folder: ".claude/skills",
     user_only_file: None,
     fields: &crate::parse::fields::KEYS,

@@ -28,6 +28,7 @@ pub(super) const FACTS: Facts = Facts {
     title: "Jeito",
     version: env!("CARGO_PKG_VERSION"),
     own_folders: &[],
+    reads_category_folders: true,
     skills_folder: ".claude/skills",
     user_only_file: None,
     fields: &crate::parse::fields::KEYS,
