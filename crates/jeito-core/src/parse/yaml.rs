@@ -52,6 +52,15 @@ impl Error {
 
 /// Parses one YAML document. Spans refer to `original`, from which `source` was taken.
 pub(crate) fn parse(original: &str, source: &Patched) -> Result<Node, Error> {
+    parse_indented(original, source, true)
+}
+
+/// The same, but quoted text and brackets may continue at any indentation, as libyaml allows.
+pub(crate) fn parse_loosely(original: &str, source: &Patched) -> Result<Node, Error> {
+    parse_indented(original, source, false)
+}
+
+fn parse_indented(original: &str, source: &Patched, is_strict: bool) -> Result<Node, Error> {
     if source.text.len() > FRONTMATTER_BYTES {
         return Err(Error::TooLarge);
     }
@@ -63,9 +72,10 @@ pub(crate) fn parse(original: &str, source: &Patched) -> Result<Node, Error> {
         original.floor_char_boundary(source.origin(position))
     };
     let options = granit_parser::options! {
-        strict_indentation: true,
+        strict_indentation: is_strict,
         bom_inside_document_as_content: true,
         simple_key_max_lookahead: FRONTMATTER_BYTES,
+        block_scalar_eof_without_line_feed: !is_strict,
     };
     let parser = Parser::new_from_str_with_options(text, options);
     let mut node =

@@ -230,7 +230,7 @@ fn validate(mut layer: Layer, strictness: Strictness, notes: &mut Vec<Note>) -> 
 }
 
 /// Reads a JSON file, and notes why if it exists but cannot be used.
-pub(super) fn read_json<T: DeserializeOwned>(
+pub(in crate::host) fn read_json<T: DeserializeOwned>(
     path: &Path,
     strictness: Strictness,
     notes: &mut Vec<Note>,
