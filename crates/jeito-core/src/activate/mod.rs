@@ -180,7 +180,7 @@ impl Library {
     pub fn activate(&self, conversation: &mut Conversation, call: Call) -> Result<Activation, Reason> {
         let skill = self.find(call.skill, call.caller)?;
         let bytes = discover::read_whole(&*self.profile, skill)?;
-        let document = self.profile.parse(&bytes);
+        let document = self.profile.parse_for(skill, &bytes);
         if let Some(problem) = document.refusal {
             return Err(problem.reason);
         }

@@ -133,9 +133,9 @@ fn read_head(profile: &dyn Profile, skill: &mut Skill) -> Result<(), Reason> {
         (Head::new(profile, skill, profile.parse(text.as_bytes())), text.len() as u64, None)
     } else {
         let mut source = open(profile, skill, true)?;
-        let head = match parse_start(profile, &mut source)? {
+        let head = match parse_start(profile, skill, &mut source)? {
             Some(document) => Head::new(profile, skill, document),
-            None => Head::new(profile, skill, profile.parse(source.head(u64::MAX)?)),
+            None => Head::new(profile, skill, profile.parse_for(skill, source.head(u64::MAX)?)),
         };
         (head, source.len(), Some(source.fingerprint()))
     };
@@ -148,13 +148,17 @@ fn read_head(profile: &dyn Profile, skill: &mut Skill) -> Result<(), Reason> {
 }
 
 /// The document from the file's first lines, if the rest cannot change what the catalog gets.
-fn parse_start<'a>(profile: &dyn Profile, source: &'a mut Source) -> Result<Option<Document<'a>>, Reason> {
+fn parse_start<'a>(
+    profile: &dyn Profile,
+    skill: &Skill,
+    source: &'a mut Source,
+) -> Result<Option<Document<'a>>, Reason> {
     if source.len() <= HEAD_BYTES || profile.judges_whole_file() {
         return Ok(None);
     }
     let head = source.head(HEAD_BYTES)?;
     let whole_lines = head.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
-    let document = profile.parse(&head[..whole_lines]);
+    let document = profile.parse_for(skill, &head[..whole_lines]);
     let is_settled = !document.frontmatter.entries.is_empty()
         && document.problems.is_empty()
         && !document.body().is_empty();

@@ -170,6 +170,11 @@ pub(crate) trait Profile: Send + Sync {
 
     fn parse<'a>(&self, bytes: &'a [u8]) -> Document<'a>;
 
+    /// Parses the file of `skill`, for a host whose commands follow other rules than its skills.
+    fn parse_for<'a>(&self, _skill: &Skill, bytes: &'a [u8]) -> Document<'a> {
+        self.parse(bytes)
+    }
+
     /// What stands in for a missing description, given at least the body's first line.
     fn fallback_description(&self, _skill: &Skill, _body: &str) -> String {
         String::new()
