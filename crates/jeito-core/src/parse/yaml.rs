@@ -75,6 +75,7 @@ fn parse_indented(original: &str, source: &Patched, is_strict: bool) -> Result<N
         strict_indentation: is_strict,
         bom_inside_document_as_content: true,
         simple_key_max_lookahead: FRONTMATTER_BYTES,
+        block_scalar_eof_without_line_feed: !is_strict,
     };
     let parser = Parser::new_from_str_with_options(text, options);
     let mut node =
