@@ -74,10 +74,13 @@ impl Survey {
         let (mut here, mut others) = (environment.clone(), BTreeSet::new());
         for file in paths.iter().flat_map(|path| environment.skill_files_under(path)) {
             match agents_folder(&file) {
-                Some((project, _)) if own.iter().any(|dir| dir == project) => {}
                 Some((project, _)) => _ = others.insert(project.to_owned()),
                 None => here.candidates.push(file),
             }
+        }
+        // A candidate replaces its installed namesake, which must then be judged apart.
+        if here.candidates.is_empty() {
+            others.retain(|project| !own.contains(project));
         }
         let elsewhere = others.into_iter().map(|project| {
             let mut there = environment.clone();

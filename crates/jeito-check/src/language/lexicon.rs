@@ -25,8 +25,7 @@ pub(super) const GENERIC: &str = "handle handles manage manages process processe
     relacionados necessario precisar usuario outras outros tudo algo operacoes";
 
 /// What stands in a template where the description should be.
-pub(super) const PLACEHOLDERS: [&str; 9] = [
-    "todo",
+pub(super) const PLACEHOLDERS: [&str; 8] = [
     "tbd",
     "fixme",
     "lorem ipsum",

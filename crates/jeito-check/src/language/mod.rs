@@ -19,6 +19,14 @@ pub(crate) fn is_among(words: &str, word: &str) -> bool {
     words.contains(word) && words.split(' ').any(|known| known == word)
 }
 
+/// Whether `text` is what a template has in place of a description.
+pub(crate) fn is_placeholder(text: &str) -> bool {
+    let opening = Words::of(&text.split_whitespace().take(4).collect::<Vec<_>>().join(" "));
+    // "Todo" is also "all" in Portuguese, and a kind of list.
+    let is_todo = text.trim_start_matches('[').starts_with("TODO") || opening.0 == ["todo"];
+    is_todo || PLACEHOLDERS.iter().any(|phrase| opening.has_phrase(phrase))
+}
+
 /// A text as a list of folded words.
 pub(crate) struct Words(pub(crate) Vec<String>);
 
@@ -55,14 +63,6 @@ impl Words {
     /// Whether it says when to use the skill.
     pub(crate) fn names_occasion(&self) -> bool {
         OCCASIONS.iter().any(|phrase| self.has_phrase(phrase))
-    }
-
-    pub(crate) fn is_placeholder(&self) -> bool {
-        let opening = Self(self.0.iter().take(4).cloned().collect());
-        // "Todo" is also "all" in Portuguese, and a kind of list.
-        PLACEHOLDERS
-            .iter()
-            .any(|phrase| opening.has_phrase(phrase) && (*phrase != "todo" || self.0.len() == 1))
     }
 
     /// Whether it gives a model next to nothing to match a request against, beyond the skill's `name`.

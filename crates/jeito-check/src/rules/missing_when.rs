@@ -1,7 +1,7 @@
 use jeito_core::Host;
 
 use super::{Check, Example, Lint};
-use crate::language::Words;
+use crate::language::{Words, is_placeholder};
 use crate::subject::Subject;
 use crate::{Finding, Severity, Stage};
 
@@ -18,7 +18,7 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    let words = subject.pitch().map(|pitch| Words::of(&pitch));
+    let words = subject.pitch().filter(|pitch| !is_placeholder(pitch)).map(|pitch| Words::of(&pitch));
     let lacks_when = |words: &Words| {
         !words.names_occasion() && words.is_understood() && !words.is_vague(&Words::of(&subject.skill.name))
     };

@@ -1,7 +1,7 @@
 use jeito_core::Host;
 
 use super::{Check, Example, Lint};
-use crate::language::Words;
+use crate::language::{Words, is_placeholder};
 use crate::subject::Subject;
 use crate::{Finding, Severity, Stage};
 
@@ -19,10 +19,9 @@ pub(super) const LINT: Lint = Lint {
 
 fn check(subject: &Subject) -> Vec<Finding> {
     let Some(pitch) = subject.pitch() else { return Vec::new() };
-    let words = Words::of(&pitch);
-    let message = if words.is_placeholder() || pitch.starts_with("TODO") || pitch.starts_with("[TODO") {
+    let message = if is_placeholder(&pitch) {
         "the description is still a placeholder"
-    } else if words.is_vague(&Words::of(&subject.skill.name)) {
+    } else if Words::of(&pitch).is_vague(&Words::of(&subject.skill.name)) {
         "the description is too vague for the model to match a request against"
     } else {
         return Vec::new();

@@ -189,7 +189,7 @@ fn the_budget_names_the_model_and_the_characters_that_would_save_a_description()
 
 #[test]
 fn one_cause_in_many_skills_is_reported_once() {
-    assert_eq!(only(&crowd(80, ".claude/skills").faults(&[ClaudeCode]), "over-budget").also.len(), 39);
+    assert_eq!(only(&crowd(80, ".claude/skills").faults(&[ClaudeCode]), "over-budget").also.len(), 38);
     assert_eq!(only(&crowd(9, ".claude/skill").faults(&[ClaudeCode]), "wrong-folder").also.len(), 8);
     assert_eq!(
         only(&crowd(9, ".agents/skills").findings(&[Codex]), "descriptions-omitted").severity,

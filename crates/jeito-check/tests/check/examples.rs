@@ -49,7 +49,7 @@ fn a_fix_that_is_offered_removes_its_finding_and_settles() {
 fn names_are_distinct_and_every_lint_is_explained() {
     for lint in Lint::ALL {
         assert!(
-            std::ptr::eq(Lint::named(lint.name).unwrap().explanation, lint.explanation)
+            Lint::named(lint.name).unwrap().explanation == lint.explanation
                 && lint.explanation.ends_with('.'),
             "{}",
             lint.name

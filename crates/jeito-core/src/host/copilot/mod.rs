@@ -25,6 +25,9 @@ pub(super) const FACTS: Facts = Facts {
     own_folders: &[".github/skills", ".copilot"],
     fields: &reading::FIELDS,
     user_only_hint: "set `disable-model-invocation: true`",
+    user_only_file: None,
+    skills_folder: ".agents/skills",
+    reads_category_folders: true,
     parse: |bytes| reading::parse(bytes, &Form::Skill),
     profile: |environment, notes| {
         let settings = Settings::read(environment, notes);

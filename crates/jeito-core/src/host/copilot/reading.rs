@@ -37,6 +37,8 @@ pub(super) fn parse<'a>(bytes: &'a [u8], form: &Form) -> Document<'a> {
         block.start..block.end + ending
     });
     intent::explain(&mut document, bytes, whole_lines, keys);
+    // How Copilot splits tool rules is not known, so nothing is claimed of it.
+    document.problems.retain(|problem| problem.reason.rule != Rule::InvalidToolRule);
 
     // The description goes to the model untrimmed, and a blank one gets no stand-in.
     if let Some(entry) = document.frontmatter.entry("description") {
