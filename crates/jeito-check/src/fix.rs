@@ -15,6 +15,12 @@ pub enum Safety {
     Unsafe,
 }
 
+/// `text` as a YAML value that every host reads as that text: in double quotes, and with no `---` to be cut at.
+pub fn yaml_string(text: &str) -> String {
+    // Twice, because one pass over `-----` leaves three dashes in a row.
+    serde_json::Value::from(text).to_string().replace("---", r"-\x2d-").replace("---", r"-\x2d-")
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Fix {
     pub(crate) safety: Safety,
@@ -38,12 +44,8 @@ impl Fix {
         Self::safe(Change::Edits(vec![(span, text.into())]))
     }
 
-    /// Writes `value` over `span` in double quotes, in a form that no host cuts at `---`.
     pub(crate) fn quote(span: Range<usize>, value: &str) -> Self {
-        Self::replace(
-            span,
-            serde_json::Value::from(value).to_string().replace("---", r"-\x2d-").replace("---", r"-\x2d-"),
-        )
+        Self::replace(span, yaml_string(value))
     }
 
     pub(crate) fn unsafe_if(self, is_unsafe: bool) -> Self {

@@ -32,7 +32,7 @@ mod why;
 mod words;
 
 pub use finding::{Excerpt, Finding, Severity};
-pub use fix::Safety;
+pub use fix::{Safety, yaml_string};
 pub use policy::{Policy, Report, Suppression};
 pub use repair::Repair;
 pub use rules::{Example, Lint};

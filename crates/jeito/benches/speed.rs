@@ -1,7 +1,8 @@
 //! Times the commands and the library beside the cost of merely reading the files.
 //!
 //! `JEITO_CORPUS=DIR cargo bench` draws the libraries from the real skills under `DIR`. It needs `find`,
-//! `cat` and GNU `time`, and about 1.5 GB in the temporary folder.
+//! `cat` and GNU `time`, and about 1.5 GB in the temporary folder. With `JEITO_AGNIX=PATH` it also races
+//! `check` against that linter, inside `tools/isolate`.
 #![expect(clippy::print_stdout, reason = "the table is the result")]
 
 use std::fs;
@@ -16,6 +17,7 @@ const JEITO: &str = env!("CARGO_BIN_EXE_jeito");
 const SIZES: [usize; 4] = [50, 1000, 10_000, 100_000];
 /// Larger libraries get no bundled files, to spare the disk.
 const LARGEST_WITH_FILES: usize = 1000;
+const AGENTS: &str = "claude-code,codex,opencode,gemini,copilot";
 const FLOOR: [&str; 10] = ["find", ".", "-name", "SKILL.md", "-type", "f", "-exec", "cat", "{}", "+"];
 
 /// Fills `project` with `size` skills drawn from `corpus`, and returns the name of one that the user can call.
@@ -48,14 +50,14 @@ fn command(project: &Path, line: &[&str]) -> Command {
     command
 }
 
+/// Status 1 is that of a linter with findings.
+fn run(project: &Path, line: &[&str]) {
+    assert!(matches!(command(project, line).status().unwrap().code(), Some(0 | 1)), "{line:?}");
+}
+
 fn peak_megabytes(project: &Path, line: &[&str]) -> u64 {
     let report = project.join("peak");
-    assert!(
-        command(project, &[&["time", "-f", "%M", "-o", report.to_str().unwrap()], line].concat())
-            .status()
-            .unwrap()
-            .success()
-    );
+    run(project, &[&["time", "-q", "-f", "%M", "-o", report.to_str().unwrap()], line].concat());
     fs::read_to_string(report).unwrap().trim().parse::<u64>().unwrap() * 1024 / 1_000_000
 }
 
@@ -77,7 +79,7 @@ fn measure(corpus: &[&Skill], size: usize) {
     let project = folder.path();
     let name = build(project, corpus, size);
     assert!(Command::new("sync").status().unwrap().success());
-    let lines: [(&str, &[&str]); 7] = [
+    let lines: [(&str, &[&str]); 10] = [
         ("`find` and `cat`", &FLOOR),
         ("`jeito list`", &[JEITO, "list"]),
         ("`jeito list --json`", &[JEITO, "list", "--json"]),
@@ -85,8 +87,11 @@ fn measure(corpus: &[&Skill], size: usize) {
         ("`jeito catalog --host claude-code`", &[JEITO, "catalog", "--host", "claude-code"]),
         ("`jeito load`", &[JEITO, "load", &name]),
         ("`jeito read`", &[JEITO, "read", &name, "SKILL.md"]),
+        ("`jeito why`", &[JEITO, "why", &name]),
+        ("`jeito check`", &[JEITO, "check"]),
+        ("`jeito check`, five hosts", &[JEITO, "check", "--host", AGENTS]),
     ];
-    let runs = lines.map(|(_, line)| move || assert!(command(project, line).status().unwrap().success()));
+    let runs = lines.map(|(_, line)| move || run(project, line));
     let environment = Environment::new(project);
     let library = Library::discover(Host::Jeito, &environment);
     let calls: [(&str, &dyn Fn()); 3] = [
@@ -107,9 +112,53 @@ fn measure(corpus: &[&Skill], size: usize) {
             time.div_duration_f64(times[0])
         );
     }
+    if let Some(agnix) = std::env::var_os("JEITO_AGNIX").filter(|_| size <= LARGEST_WITH_FILES) {
+        race_in_sandbox(project, &fs::canonicalize(agnix).unwrap(), size);
+    }
+}
+
+/// Has this program run [`race`] where the peer sees no network, home or environment.
+fn race_in_sandbox(project: &Path, agnix: &Path, size: usize) {
+    let (isolate, this) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/../../tools/isolate"), std::env::current_exe().unwrap());
+    let mut command = Command::new(isolate);
+    for program in [this.as_path(), JEITO.as_ref(), agnix] {
+        command.arg("-r").arg(program);
+    }
+    assert!(
+        command
+            .arg(project)
+            .arg(&this)
+            .arg("--race")
+            .arg(agnix)
+            .arg(size.to_string())
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+fn race(agnix: &str, size: &str) {
+    let lines: [(&str, &[&str]); 3] = [
+        ("agnix", &[agnix, "--max-files", "0", "--format", "json", "."]),
+        ("`jeito check --json`", &[JEITO, "check", "--json"]),
+        ("`jeito check --json`, five hosts", &[JEITO, "check", "--json", "--host", AGENTS]),
+    ];
+    let project = &std::env::current_dir().unwrap();
+    let runs = lines.map(|(_, line)| move || run(project, line));
+    let times = medians(9, &runs.each_ref().map(|run| run as &dyn Fn()));
+    for ((label, _), time) in lines.iter().zip(&times) {
+        let (milliseconds, lead) = (time.as_secs_f64() * 1000.0, times[0].div_duration_f64(*time));
+        println!("| {size} | Race: {label} | {milliseconds:.2} | {lead:.1} times agnix's speed | |");
+    }
 }
 
 fn main() {
+    if let [_, mode, agnix, size] = &std::env::args().collect::<Vec<_>>()[..]
+        && mode == "--race"
+    {
+        return race(agnix, size);
+    }
     let corpus: PathBuf =
         std::env::var_os("JEITO_CORPUS").expect("set JEITO_CORPUS to a folder of real skills").into();
     let mut environment = Environment::new("/");

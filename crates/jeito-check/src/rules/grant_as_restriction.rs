@@ -29,9 +29,10 @@ fn check(subject: &Subject) -> Vec<Finding> {
     {
         return Vec::new();
     }
-    let text = folded(subject.text());
+    // A table describes other things than the skill itself.
+    let is_confined = |line: &str| !line.starts_with('|') && CONFINED.iter().any(|sign| line.contains(sign));
     let severity =
-        if CONFINED.iter().any(|sign| text.contains(sign)) { Severity::Warning } else { Severity::Advice };
+        if folded(subject.text()).lines().any(is_confined) { Severity::Warning } else { Severity::Advice };
     let message = "`allowed-tools` only pre-approves these tools and restricts nothing, so the skill can still edit files and run commands";
     vec![
         subject

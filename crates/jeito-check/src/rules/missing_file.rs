@@ -79,6 +79,14 @@ fn check(subject: &Subject) -> Vec<Finding> {
         .collect()
 }
 
+/// Whether `commands` work on the user's project, whose `scripts/` they then mean as well.
+fn is_about_a_project(commands: &str) -> bool {
+    commands
+        .lines()
+        .filter(|line| !line.contains("scripts/"))
+        .any(|line| line.contains(" src/") || line.contains(" tests/"))
+}
+
 /// Whether `path` names one file, and is no pattern or blank to fill in.
 fn is_concrete(path: &str) -> bool {
     let has_extension = Path::new(path)
@@ -126,9 +134,10 @@ fn mentions(subject: &Subject, dir: &Path) -> impl Iterator<Item = (Range<usize>
             let before = text[..at].strip_suffix("./").unwrap_or(&text[..at]).trim_end_matches('*');
             let stands_alone = prefix == SKILL_DIR
                 || !before.ends_with(|character| character != '[' && is_path_character(character));
-            // As in "the `deploy` skill's `references/a.md`".
-            let is_anothers =
-                before[before.floor_char_boundary(before.len().saturating_sub(12))..].contains("'s");
+            // As in "the `deploy` skill's `references/a.md`", or "see `deploy` and its `references/a.md`".
+            let previous_word =
+                before.trim_end_matches('`').split_whitespace().next_back().unwrap_or_default();
+            let is_anothers = previous_word.ends_with("'s") || previous_word == "its";
             if !stands_alone || is_anothers || !is_concrete(path) || dir.join(path).exists() {
                 continue;
             }
@@ -137,7 +146,8 @@ fn mentions(subject: &Subject, dir: &Path) -> impl Iterator<Item = (Range<usize>
             let is_run = prefix == "scripts/"
                 && ["python ", "python3 ", "bash ", "sh ", "node "]
                     .iter()
-                    .any(|runner| before.ends_with(runner));
+                    .any(|runner| before.ends_with(runner))
+                && !subject.outline().code_at(at).is_some_and(|code| is_about_a_project(&text[code.clone()]));
             let is_stated = (is_run || !subject.outline().is_in_block(at))
                 && !HYPOTHETICAL.iter().any(|sign| line.contains(sign));
             if prefix == SKILL_DIR || (is_own && is_stated) {

@@ -34,7 +34,7 @@ fn check(skill: &Submission) -> Vec<Finding> {
         skill.error(
             Some(first),
             message,
-            "remove them, or move those that only describe the skill under `metadata`",
+            "remove each such field, or move it under `metadata` if it only describes the skill",
         )
     }));
     if let Some(entry) = skill

@@ -6,6 +6,7 @@
 #[path = "../support/case.rs"]
 mod case;
 mod damage;
+mod fixed;
 mod library;
 #[path = "../support/observation.rs"]
 mod observation;

@@ -15,7 +15,7 @@ use crate::{corpus, damage, setting};
 const SKILLS: usize = 500;
 
 /// Runs the real program on `case`, with no network and no environment.
-fn observe(host: Host, case: &Case) -> Value {
+pub(crate) fn observe(host: Host, case: &Case) -> Value {
     let (tools, agents) = (
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tools").canonicalize().unwrap(),
         setting("JEITO_AGENTS"),
@@ -41,14 +41,17 @@ fn observe(host: Host, case: &Case) -> Value {
     serde_json::from_str(&case.as_recorded(&String::from_utf8_lossy(&output.stdout))).unwrap()
 }
 
-/// Real skills in the one folder that all four hosts read.
-fn real_skills(is_damaged: bool) -> Value {
+/// The one folder that all four hosts read.
+pub(crate) const FOLDER: &str = ".agents/skills";
+
+/// Real skills in the project's `root`.
+pub(crate) fn real_skills(root: &str, is_damaged: bool) -> Value {
     let (mut corpus, mut rng) = (corpus(), Rng::with_seed(crate::first_seed() * 2 + u64::from(is_damaged)));
     rng.shuffle(&mut corpus);
     let mut files = Map::new();
     for (folder, text) in corpus {
         let content = if is_damaged { damage::damaged(&mut rng, &text) } else { text.into() };
-        files.entry(format!("project/.agents/skills/{folder}/SKILL.md")).or_insert(content);
+        files.entry(format!("project/{root}/{folder}/SKILL.md")).or_insert(content);
         if files.len() == SKILLS {
             break;
         }
@@ -76,7 +79,11 @@ fn assert_agrees(host: Host) {
                 .map(|difference| format!("{name}: {difference}")),
         );
     }
-    for case in [false, true].into_iter().filter(|_| recorded.is_none()).map(real_skills).map(Case::new) {
+    for case in [false, true]
+        .into_iter()
+        .filter(|_| recorded.is_none())
+        .map(|is_damaged| Case::new(real_skills(FOLDER, is_damaged)))
+    {
         let (observed, about) = (observe(host, &case), case.json["about"].as_str().unwrap());
         report.extend(
             differences(host, &case, &observed).iter().map(|difference| format!("{about}: {difference}")),

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use jeito_check::portable_name;
+use jeito_check::{portable_name, yaml_string};
 use jeito_core::{Caller, Host};
 use serde_json::json;
 
@@ -100,16 +100,14 @@ fn create(dir: &Path, name: &str, description: Option<&str>) -> io::Result<()> {
     let default = format!(
         "Follows this project's procedure for {topic}. Use when someone asks about {topic}, or for it to be done."
     );
-    // Quoted, so that a number stays a name and any text stays a description.
-    let quoted = |text: &str| json!(text).to_string().replace("---", r"-\x2d-");
     let is_plain = name.starts_with(char::is_alphabetic) && !matches!(name, "true" | "false" | "null");
     let skill = format!(
         "---\nname: {}\ndescription: {}\n---\n\
          <!-- The model chooses this skill by its description alone. Say there what it does and when to use it, in the\n     \
          words that people would type. Then replace this comment and the steps below. -->\n\n\
          1. State what to find out first.\n2. State what to do, and what a good result looks like.\n",
-        if is_plain { name.to_owned() } else { quoted(name) },
-        quoted(description.unwrap_or(&default)),
+        if is_plain { name.to_owned() } else { yaml_string(name) },
+        yaml_string(description.unwrap_or(&default)),
     );
     let triggers = json!([
         { "query": format!("Help me with {topic}"), "should_trigger": true },

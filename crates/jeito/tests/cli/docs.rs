@@ -2,8 +2,6 @@
 
 use std::fs;
 
-use jeito_core::Rule;
-
 use crate::sandbox::{Sandbox, repository};
 
 #[test]
@@ -17,14 +15,20 @@ fn the_readme_shows_the_real_overview() {
 }
 
 #[test]
-fn the_page_of_reasons_lists_every_rule() {
-    let rows = Rule::ALL
-        .iter()
-        .map(|rule| format!("| `{rule}` | {} |\n", rule.summary()))
-        .collect::<Vec<_>>()
-        .concat();
+fn the_readme_shows_a_real_diagnosis() {
+    let sandbox = Sandbox::with_team_at("project/examples/team");
+    let diagnosis = sandbox.run(&["-C", "examples/team", "why", "triage"]).stdout;
     assert!(
-        fs::read_to_string(repository().join("docs/reasons.md")).unwrap().ends_with(&rows),
-        "docs/reasons.md should end with:\n{rows}"
+        fs::read_to_string(repository().join("README.md")).unwrap().contains(&diagnosis),
+        "README.md should show:\n{diagnosis}"
+    );
+}
+
+#[test]
+fn the_page_of_rules_is_current() {
+    assert!(
+        fs::read_to_string(repository().join("docs/rules.md")).unwrap()
+            == Sandbox::new().run(&["explain", "--all"]).stdout,
+        "run: cargo run -q -- explain --all > docs/rules.md"
     );
 }

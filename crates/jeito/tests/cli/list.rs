@@ -23,6 +23,19 @@ fn the_overview() {
 }
 
 #[test]
+fn five_hundred_skills_fit_one_screen() {
+    let sandbox = Sandbox::team();
+    for index in 0..500 {
+        let text =
+            format!("---\ndescription: Converts report {index} to PDF. Use when it is due.\n---\nSteps.\n");
+        sandbox.file(&format!("project/.claude/skills/report-{index}/SKILL.md"), text);
+    }
+    let (overview, whole) = (sandbox.run(&[]).stdout, sandbox.run(&["list", "--all"]).stdout);
+    assert!(overview.lines().count() <= 50 && overview.contains("deploy-prod"), "{overview}");
+    assert_eq!(whole.lines().filter(|line| line.starts_with("report-")).count(), 500);
+}
+
+#[test]
 fn json_has_a_row_per_host_and_skill() {
     let answer = Sandbox::team().json(&["list", "--host", "claude-code,jeito"]);
     let rows = answer["skills"].as_array().unwrap();
@@ -70,9 +83,16 @@ fn a_skill_cannot_drive_the_terminal() {
         "project/.claude/skills/b/SKILL.md",
         "---\ndescription: \u{1b}]0;x\u{7} \u{9b}2J \u{202e}\neffort: \u{1b}[1m\nmodel: \u{1b}[1m\n---\n",
     );
-    for arguments in
-        [&["list", "--all"][..], &["list", "--json"], &["catalog"], &["load", "b"], &["load", "\u{1b}[2J"]]
-    {
+    for arguments in [
+        &["list", "--all"][..],
+        &["list", "--json"],
+        &["check", "--advice"],
+        &["check", "--format", "github"],
+        &["why", "b"],
+        &["catalog"],
+        &["load", "b"],
+        &["load", "\u{1b}[2J"],
+    ] {
         let answer = sandbox.run(arguments);
         assert!(
             ![answer.stdout, answer.stderr].concat().contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']),

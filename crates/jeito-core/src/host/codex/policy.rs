@@ -25,7 +25,7 @@ pub(super) fn apply(skills: &mut [Skill], settings: &Settings, notes: &mut Vec<N
         let message = "`skills.include_instructions` is false, so the model is told of no skill";
         (Standing::Hidden(Reason::new(Rule::SwitchedOff, message, "remove the setting")), None)
     } else if settings.omits_descriptions {
-        let message = "the model gets the names of the skills without their descriptions";
+        let message = "Codex sends the names of the skills without their descriptions";
         let hint = "set `omit_skill_descriptions = false` under `[features]` in config.toml";
         (Standing::NameOnly(Reason::new(Rule::DescriptionsOmitted, message, hint)), Some(config.clone()))
     } else {
