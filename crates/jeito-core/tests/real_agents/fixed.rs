@@ -1,6 +1,6 @@
 //! After the safe fixes of `check`, each real program loads damaged skills as their authors meant them.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -12,8 +12,9 @@ use serde_json::json;
 use crate::case::{Case, list, text};
 use crate::others::{FOLDER, observe, real_skills};
 
-/// Hosts differ in how they fold white space, and drop control and invisible characters.
+/// Hosts differ in how they fold white space, escape markup and drop invisible characters.
 fn letters(text: &str) -> String {
+    let text = text.replace("&lt;", "").replace("&gt;", "");
     text.chars().filter(|character| character.is_alphanumeric()).take(200).collect()
 }
 
@@ -24,12 +25,12 @@ fn errors(host: Host, case: &Case) -> Vec<PathBuf> {
 }
 
 /// Fixes `case`. Returns the description meant by each file that had an error and is now said to be sound.
-fn fix(host: Host, case: &Case) -> HashMap<PathBuf, String> {
+fn fix(host: Host, case: &Case) -> BTreeMap<PathBuf, String> {
     let meant = |path: PathBuf| {
         let description = Host::Jeito.parse(&fs::read(&path).ok()?).fields.description?;
         Some((path, description))
     };
-    let mut broken: HashMap<_, _> = errors(host, case).into_iter().filter_map(meant).collect();
+    let mut broken: BTreeMap<_, _> = errors(host, case).into_iter().filter_map(meant).collect();
     let before = broken.len();
     for _ in 0..2 {
         for repair in Survey::new(&case.environment(), &[host], &[]).repairs(&Policy::default(), Safety::Safe)
