@@ -58,6 +58,22 @@ impl Survey {
     }
 }
 
+/// The findings in one file, with only those fixes that work.
+pub(crate) fn findings_of(sighting: &Sighting) -> Vec<Finding> {
+    let bytes = sighting.bytes();
+    let subject = Subject::new(sighting, bytes.as_deref());
+    let mut findings = rules::run(&subject);
+    let edits = |finding: &&mut Finding| {
+        finding.fix.as_ref().is_some_and(|fix| matches!(fix.change, Change::Edits(_)))
+    };
+    for finding in findings.iter_mut().filter(edits).take(MOST_EDITS) {
+        if tried(sighting, &subject, finding).is_none() {
+            finding.fix = None;
+        }
+    }
+    findings
+}
+
 fn repairs_of(sighting: &Sighting, policy: &Policy, most: Safety) -> Vec<Repair> {
     let Some(before) = sighting.bytes() else { return Vec::new() };
     let fixable = |subject: &Subject| {
@@ -88,7 +104,7 @@ fn repairs_of(sighting: &Sighting, policy: &Policy, most: Safety) -> Vec<Repair>
     rewrite.into_iter().chain(others).collect()
 }
 
-/// The text with the finding's edits, if they remove it and, for a safe fix, leave the meaning as it was.
+/// The text with the finding's edits, if they remove it, lose no host and, for a safe fix, leave the meaning as it was.
 fn tried(sighting: &Sighting, subject: &Subject, finding: &Finding) -> Option<String> {
     let fix = finding.fix.as_ref()?;
     let Change::Edits(edits) = &fix.change else { return None };
@@ -108,7 +124,9 @@ fn tried(sighting: &Sighting, subject: &Subject, finding: &Finding) -> Option<St
     };
     let is_gone = !rules::run(&fixed).iter().any(is_same_fault);
     let is_faithful = fix.safety == Safety::Unsafe || means_the_same(&subject.meant, &fixed.meant);
-    (is_gone && is_faithful && fixed.meant.refusal.is_none()).then_some(text)
+    let loads = |host: &Host, text: &str| host.parse(text.as_bytes()).refusal.is_none();
+    let loses_host = subject.hosts().iter().any(|host| !loads(host, &text) && loads(host, subject.text()));
+    (is_gone && is_faithful && !loses_host && fixed.meant.refusal.is_none()).then_some(text)
 }
 
 fn edited(text: &str, edits: &[(Range<usize>, String)]) -> Option<String> {

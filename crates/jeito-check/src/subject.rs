@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
 
-use jeito_core::{CatalogEntry, Document, Entry, Host, Library, Rule, Skill};
+use jeito_core::{Catalog, CatalogEntry, Document, Entry, Host, Library, Rule, Skill, Standing, State};
 
 use crate::cause::{Cause, Causes};
 use crate::markdown::Outline;
@@ -14,14 +14,8 @@ use crate::{Finding, Severity};
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
     pub(crate) library: &'a Library,
+    pub(crate) catalog: &'a Catalog<'a>,
     pub(crate) entry: &'a CatalogEntry<'a>,
-    /// What the model sees of it.
-    pub(crate) line: &'a str,
-    /// The room that the host's catalog has to spare, and the room that it lacks.
-    pub(crate) spare: usize,
-    pub(crate) lacking: usize,
-    pub(crate) unit: &'static str,
-    pub(crate) model: Option<&'a str>,
 }
 
 impl View<'_> {
@@ -38,19 +32,32 @@ impl View<'_> {
         self.rule() != Some(Rule::OtherAgentsFolder)
     }
 
+    pub(crate) fn is_offered(&self) -> bool {
+        matches!(self.entry.skill.standing, Standing::Offered | Standing::NameOnly(_))
+    }
+
     pub(crate) fn is_loaded(&self) -> bool {
         self.entry.skill.standing.is_loaded()
     }
 
-    /// How much must be freed in the catalog for this entry to be whole.
-    pub(crate) fn shortfall(&self) -> usize {
-        let missing = self.entry.needed.saturating_sub(self.line.chars().count() + self.spare);
-        // A host that shortens descriptions shares the loss among them, so only room for all saves one.
-        if self.entry.state == jeito_core::State::NameOnly {
-            missing.clamp(1, self.lacking.max(1))
-        } else {
-            self.lacking
+    /// What the model sees of it.
+    pub(crate) fn line(&self) -> &str {
+        if self.entry.state == State::NameOnly && self.entry.span.is_empty() {
+            // Its name stands in a line that it shares with the entries before it.
+            return self.catalog.text[..self.entry.span.start].lines().next_back().unwrap_or_default();
         }
+        self.catalog.line(self.entry)
+    }
+
+    /// Whether each skill of this name has the same text as `text`, so that it is all one which the host takes.
+    pub(crate) fn has_only_twins(&self, text: &str) -> bool {
+        let is_rival = |other: &&Skill| {
+            other.name == self.entry.skill.name && !matches!(other.standing, Standing::Skipped(_))
+        };
+        let is_twin =
+            |bytes: Vec<u8>| str::from_utf8(&bytes).is_ok_and(|other| other.lines().eq(text.lines()));
+        let mut rivals = self.library.skills().iter().filter(is_rival);
+        rivals.all(|rival| self.library.source(rival).is_ok_and(is_twin))
     }
 }
 
@@ -138,7 +145,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The chosen hosts that the file is meant for, and of which `is_included` holds.
-    pub(crate) fn hosts_where(&self, is_included: impl Fn(&View) -> bool) -> Vec<Host> {
+    pub(crate) fn hosts_where(&self, is_included: impl Fn(&View<'a>) -> bool) -> Vec<Host> {
         self.views.iter().filter(|view| view.is_reader() && is_included(view)).map(View::host).collect()
     }
 
@@ -201,17 +208,10 @@ impl<'a> Subject<'a> {
         self.views.iter().filter(|view| view.is_reader()).flat_map(of_view).collect()
     }
 
-    /// The hosts that fill `$0`, `$1`… in this body, and where the first of them does.
-    pub(crate) fn numbered_placeholders(&self) -> (Vec<Host>, Vec<(Range<usize>, usize)>) {
-        let (mut hosts, mut first) = (Vec::new(), None);
-        for view in self.views.iter().filter(|view| view.is_reader() && self.is_readable) {
-            let found = view.library.numbered_placeholders(&self.meant);
-            if !found.is_empty() {
-                hosts.push(view.host());
-                first.get_or_insert(found);
-            }
-        }
-        (hosts, first.unwrap_or_default())
+    /// Each `$0`, `$1`… that a host fills, with the position of the argument that it takes.
+    pub(crate) fn numbered_placeholders(&self) -> impl Iterator<Item = (Host, Vec<(Range<usize>, usize)>)> {
+        let readers = self.views.iter().filter(|view| view.is_reader() && self.is_readable);
+        readers.map(|view| (view.host(), view.library.numbered_placeholders(&self.meant)))
     }
 
     pub(crate) fn folder_name(&self) -> Option<&str> {

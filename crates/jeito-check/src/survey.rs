@@ -1,13 +1,16 @@
 //! Asks each chosen host about each file.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use jeito_core::{Catalog, Environment, Host, Library, Rule, Scope, Skill, agents_folder};
+use jeito_core::{
+    Catalog, Environment, Host, Library, Rule, Scope, Skill, agents_folder, is_beside_skills_folder,
+};
 use rayon::prelude::*;
 
-use crate::rules::{self, Check};
-use crate::subject::{Sighting, Subject, View};
+use crate::repair::findings_of;
+use crate::rules::Check;
+use crate::subject::{Sighting, View};
 use crate::words::listed;
 use crate::{Finding, Policy, Report, Severity};
 
@@ -19,6 +22,8 @@ pub struct Survey {
     libraries: Vec<(Option<PathBuf>, Library)>,
     /// What to check; empty for all that is installed.
     paths: Vec<PathBuf>,
+    /// Where the installed files under `paths` really are. Another host may reach them by a link.
+    real_files: HashSet<PathBuf>,
 }
 
 /// The files to check, for the lints that look at more than one.
@@ -71,10 +76,14 @@ impl Survey {
         let added = environment.added_dirs.iter().map(|dir| environment.resolve(dir));
         let own: Vec<PathBuf> =
             environment.project_dirs().into_iter().chain(environment.home()).chain(added).collect();
-        let (mut here, mut others) = (environment.clone(), BTreeSet::new());
+        let (mut here, mut others, mut real_files) = (environment.clone(), BTreeSet::new(), HashSet::new());
         for file in paths.iter().flat_map(|path| environment.skill_files_under(path)) {
             match agents_folder(&file) {
-                Some((project, _)) => _ = others.insert(project.to_owned()),
+                Some((project, _)) => {
+                    others.insert(project.to_owned());
+                    real_files.extend(file.canonicalize());
+                }
+                None if own.iter().any(|dir| is_beside_skills_folder(&file, dir)) => {}
                 None => here.candidates.push(file),
             }
         }
@@ -99,15 +108,14 @@ impl Survey {
             hosts: hosts.to_vec(),
             libraries: libraries.collect(),
             paths,
+            real_files,
         }
     }
 
     /// Runs every lint.
     pub fn check(&self, policy: &Policy) -> Report {
         self.with_sightings(false, |sightings| {
-            let of_one =
-                |sighting: &Sighting| rules::run(&Subject::new(sighting, sighting.bytes().as_deref()));
-            let mut findings: Vec<Finding> = sightings.par_iter().flat_map_iter(of_one).collect();
+            let mut findings: Vec<Finding> = sightings.par_iter().flat_map_iter(findings_of).collect();
             findings.extend(self.shared_findings(sightings));
             let mut report = policy.apply(findings, sightings.len());
             report.findings = report_shared_causes_once(report.findings);
@@ -131,22 +139,11 @@ impl Survey {
             self.libraries.par_iter().map(|(_, library)| library.catalog()).collect();
         let mut views = Vec::new();
         for ((project, library), catalog) in self.libraries.iter().zip(&catalogs) {
-            let (budget, limit) = (&catalog.budget, catalog.budget.limit.unwrap_or(usize::MAX));
-            let (spare, lacking) =
-                (limit.saturating_sub(budget.used + budget.built_in), budget.needed.saturating_sub(limit));
             let entries = catalog
                 .entries
                 .iter()
                 .filter(|entry| self.includes(entry.skill, project.as_deref(), takes_all));
-            views.extend(entries.map(|entry| View {
-                library,
-                entry,
-                line: catalog.line(entry),
-                spare,
-                lacking,
-                unit: budget.unit,
-                model: budget.model.as_deref(),
-            }));
+            views.extend(entries.map(|entry| View { library, catalog, entry }));
         }
         let (mut sightings, mut positions) = (Vec::<Sighting>::new(), HashMap::with_capacity(views.len()));
         for view in views {
@@ -177,7 +174,8 @@ impl Survey {
         let owner = agents_folder(&skill.path)
             .map(|(owner, _)| owner)
             .filter(|&owner| self.libraries.iter().any(|(other, _)| other.as_deref() == Some(owner)));
-        owner == project && self.covers(&skill.path)
+        let is_linked = || skill.path.canonicalize().is_ok_and(|file| self.real_files.contains(&file));
+        owner == project && (self.covers(&skill.path) || is_linked())
     }
 
     pub(crate) fn covers(&self, path: &Path) -> bool {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use jeito_core::{Call, Conversation, Host, Reason, Rule, Scope, Standing};
 use serde::Serialize;
 
-use crate::subject::{Sighting, Subject, View};
+use crate::repair::findings_of;
+use crate::subject::{Sighting, View};
 use crate::{Finding, Policy, Severity, Survey, rules};
 
 /// Facts about a whole host that bear on any skill.
@@ -210,8 +211,7 @@ impl Survey {
     }
 
     fn diagnosis(&self, sighting: &Sighting, shared: &[Finding], policy: &Policy) -> Diagnosis {
-        let (bytes, skill) = (sighting.bytes(), sighting.skill());
-        let mut findings = rules::run(&Subject::new(sighting, bytes.as_deref()));
+        let (skill, mut findings) = (sighting.skill(), findings_of(sighting));
         findings.extend(
             shared
                 .iter()
@@ -307,7 +307,7 @@ impl Journey {
                 finding,
             )
         });
-        Self { host, steps: steps(stop, &own), line: view.line.to_owned(), user_call: user_call(view) }
+        Self { host, steps: steps(stop, &own), line: view.line().to_owned(), user_call: user_call(view) }
     }
 }
 

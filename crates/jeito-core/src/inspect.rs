@@ -3,13 +3,32 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use crate::catalog::is_offered;
 use crate::discover::misplaced::{AGENTS_FOLDERS, LOOKALIKES};
-use crate::{Document, Environment, Fields, Library, Reason, Skill, discover};
+use crate::{Catalog, Document, Environment, Fields, Library, Reason, Rule, Skill, discover};
 
 impl Library {
     /// The whole of a skill's file, if the host can open it.
     pub fn source(&self, skill: &Skill) -> Result<Vec<u8>, Reason> {
         discover::read_whole(&*self.profile, skill).map(std::borrow::Cow::into_owned)
+    }
+
+    /// How much larger the budget of `catalog` must be for the description of `skill` to fit.
+    ///
+    /// That is more than the description's size if other entries have first claim on the room.
+    pub fn shortfall(&self, catalog: &Catalog, skill: &Skill) -> usize {
+        let offered: Vec<&Skill> =
+            catalog.entries.iter().map(|entry| entry.skill).filter(|skill| is_offered(skill)).collect();
+        let position = offered.iter().position(|&other| std::ptr::eq(other, skill));
+        let (Some(position), Some(limit)) = (position, catalog.budget.limit) else { return 0 };
+        let (mut environment, mut low, mut high) = (self.environment.clone(), limit, catalog.budget.needed);
+        while low < high {
+            let middle = low.midpoint(high);
+            environment.budget = Some(middle);
+            let cut = self.profile.listing(&offered, &environment, true).lines[position].cut;
+            if cut == Some(Rule::OverBudget) { low = middle + 1 } else { high = middle }
+        }
+        low - limit
     }
 
     /// Whether one of the host's own skills or commands is called `name`.
@@ -22,7 +41,7 @@ impl Library {
         self.profile.user_call(name)
     }
 
-    /// The `$0`, `$1`… that the host fills with arguments: their place in the text, and their number.
+    /// The `$0`, `$1`… that the host fills with arguments: their place in the text, and the argument's position from 0.
     pub fn numbered_placeholders(&self, document: &Document) -> Vec<(Range<usize>, usize)> {
         self.profile.numbered_placeholders(document)
     }

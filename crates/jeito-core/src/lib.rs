@@ -59,6 +59,7 @@ mod skill;
 pub use activate::{Activation, Call, Caller, Conversation, Effects, InlineCommand, Preload};
 pub use bundle::{Bundle, BundledFile};
 pub use catalog::{Budget, Catalog, CatalogEntry, State};
+pub use discover::misplaced::is_beside_skills_folder;
 pub use environment::Environment;
 pub use host::Host;
 pub use inspect::agents_folder;

@@ -10,8 +10,8 @@ use crate::words::they;
 use crate::{Finding, Severity};
 
 pub(super) const LINT: Lint = Lint {
-    explanation: "Claude Code replaces `$0`, `$1`… with the call's arguments everywhere, code fences included. The \
-        file looks right, and the model gets a broken command or price. `\\$1` keeps it. In a skill that \
+    explanation: "Claude Code, OpenCode and Copilot CLI replace `$1` with an argument, even in a code fence. The \
+        file looks right, and the model gets a broken command or price. `\\$1` keeps it, except in OpenCode. In a skill that \
         shows no sign of taking arguments this is advice, as it needs a call with enough words.",
     example: Some(Example {
         host: Host::ClaudeCode,
@@ -31,15 +31,16 @@ const ORDINALS: [&str; 10] =
 
 fn check(subject: &Subject) -> Vec<Finding> {
     let (fields, text) = (&subject.meant.fields, subject.text());
-    let (hosts, mut found) = subject.numbered_placeholders();
+
     let declares = fields.argument_hint.is_some() || !fields.arguments.is_empty();
     let takes_whole = subject.meant.body().contains("$ARGUMENTS");
     let is_accident = |span: &Range<usize>| {
         let (line, after) = (&text[line_around(text, span.start)], &text[span.end..]);
-        let is_price = ["/", "-", "–", "+", " each", " per ", " million", " billion", " a month"]
+        let has_unit = ["/", "-", "–", "+", " each", " per ", " million", " billion", " a month"]
             .iter()
-            .any(|unit| after.starts_with(unit) && !after.starts_with("/$"))
-            && subject.outline().code_at(span.start).is_none();
+            .any(|unit| after.starts_with(unit) && !after.starts_with("/$"));
+        let has_cents = after.strip_prefix(['.', ',']).is_some_and(|rest| rest.starts_with(char::is_numeric));
+        let is_price = (has_unit || has_cents) && subject.outline().code_at(span.start).is_none();
         let is_script = subject.outline().code_at(span.start).is_some_and(|code| {
             let code = &text[code.clone()];
             code.contains("awk")
@@ -55,18 +56,24 @@ fn check(subject: &Subject) -> Vec<Finding> {
             ["cost", "price", "custa", "preço"].iter().any(|word| line.to_lowercase().contains(word));
         is_price || is_script || is_cost || (!declares && is_in_program && subject.skill.dir().is_some())
     };
-    found.retain(|(span, number)| *number < ORDINALS.len() && is_accident(span));
-    let Some((first, number)) = found.first() else { return Vec::new() };
+    let accidents = subject.numbered_placeholders().filter_map(|(host, mut found)| {
+        found.retain(|(span, position)| *position < ORDINALS.len() && is_accident(span));
+        (!found.is_empty()).then_some((host, found))
+    });
+    let (hosts, accidents): (Vec<Host>, Vec<_>) = accidents.unzip();
+    let Some(found) = accidents.first() else { return Vec::new() };
+    let ((first, position), written) = (&found[0], &text[found[0].0.clone()]);
+    let argument = if accidents.iter().all(|other| other[0] == found[0]) {
+        format!("the {} argument", ORDINALS[*position])
+    } else {
+        "an argument".to_owned()
+    };
     let others = if found.len() > 1 {
         format!(", and likewise in {} more places", found.len() - 1)
     } else {
         String::new()
     };
-    let message = format!(
-        "{} `${number}` with the {} argument of a call{others}",
-        they(&hosts, "replace"),
-        ORDINALS[*number]
-    );
+    let message = format!("{} `{written}` with {argument} of a call{others}", they(&hosts, "replace"));
     let severity = if declares || takes_whole { Severity::Warning } else { Severity::Advice };
     // Other agents would show the backslash.
     let fix = Fix::safe(Change::Edits(
@@ -79,7 +86,7 @@ fn check(subject: &Subject) -> Vec<Finding> {
                 severity,
                 first.clone(),
                 message,
-                format!("write `\\${number}`, or move the code into a script"),
+                format!("write `\\{written}`, or move the code into a script"),
             )
             .on(hosts)
             .with_fix(Some(fix)),

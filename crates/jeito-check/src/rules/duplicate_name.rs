@@ -1,12 +1,12 @@
-use jeito_core::{Host, Rule};
+use jeito_core::{Call, Conversation, Host, Rule};
 
 use super::{Check, Example, Lint};
-use crate::subject::Subject;
+use crate::subject::{Subject, View};
 use crate::{Finding, Severity, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Codex lists both, and then `$name` reaches neither. OpenCode keeps whichever it happens to \
-        finish reading last, which varies from run to run.",
+        finish reading last, which varies from run to run. Between identical copies that is only advice.",
     stage: Some(Stage::WonItsName),
     example: Some(Example {
         host: Host::OpenCode,
@@ -18,8 +18,17 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    subject
-        .causes(Rule::DuplicateName)
-        .map(|cause| cause.finding(subject).at_least(Severity::Warning))
-        .collect()
+    let is_harmless = |view: &View| {
+        let call = Call::by_user(&view.entry.skill.name);
+        view.has_only_twins(subject.text())
+            && view.library.activate(&mut Conversation::default(), call).is_ok()
+    };
+    let graded = |finding: Finding| {
+        if subject.views.iter().filter(|view| finding.hosts.contains(&view.host())).all(is_harmless) {
+            finding.graded(Severity::Advice)
+        } else {
+            finding.at_least(Severity::Warning)
+        }
+    };
+    subject.reported(Rule::DuplicateName).into_iter().map(graded).collect()
 }

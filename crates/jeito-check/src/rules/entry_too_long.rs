@@ -28,8 +28,8 @@ fn check(subject: &Subject) -> Vec<Finding> {
     let when = subject.meant.fields.when_to_use.as_deref().map(|when| &when[..when.floor_char_boundary(20)]);
     let loses_trigger = |view: &View| {
         has_occasion
-            && !Words::of(view.line).names_occasion()
-            && !when.is_some_and(|when| view.line.contains(when))
+            && !Words::of(view.line()).names_occasion()
+            && !when.is_some_and(|when| view.line().contains(when))
     };
     let blind = subject.hosts_where(|view| is_cut(view) && loses_trigger(view));
     let (severity, lost, hosts) = if blind.is_empty() {

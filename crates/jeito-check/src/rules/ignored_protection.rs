@@ -1,4 +1,4 @@
-use jeito_core::{Host, Standing};
+use jeito_core::Host;
 
 use super::{Check, Example, Lint};
 use crate::fix::{Change, Fix};
@@ -22,12 +22,7 @@ const USER_ONLY: &str = "disable-model-invocation";
 
 fn check(subject: &Subject) -> Vec<Finding> {
     let fields = &subject.meant.fields;
-    let exposed = |key: &str| {
-        subject.hosts_where(|view| {
-            !view.host().honours(key)
-                && matches!(view.entry.skill.standing, Standing::Offered | Standing::NameOnly(_))
-        })
-    };
+    let exposed = |key: &str| subject.hosts_where(|view| !view.host().honours(key) && view.is_offered());
     // Each host has its own remedy, so each gets its own finding.
     let open = exposed(USER_ONLY).into_iter().filter(|_| fields.user_only).map(|host| {
         let message =
@@ -37,7 +32,12 @@ fn check(subject: &Subject) -> Vec<Finding> {
         let fix =
             file.filter(|(path, _)| !path.exists()).map(|(path, text)| Fix::safe(Change::Create(path, text)));
         subject
-            .finding_in(Severity::Warning, USER_ONLY, message, host.user_only_hint())
+            .finding_in(
+                Severity::Warning,
+                USER_ONLY,
+                message,
+                host.user_only_hint().replace("NAME", &subject.skill.name),
+            )
             .on([host])
             .with_fix(fix)
     });

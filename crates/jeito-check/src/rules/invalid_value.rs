@@ -22,10 +22,14 @@ pub(super) const LINT: Lint = Lint {
 
 fn check(subject: &Subject) -> Vec<Finding> {
     let of_cause = |cause: &Cause| {
-        let is_ignored =
-            cause.field.is_some_and(|field| cause.hosts().iter().any(|host| host.honours(field)));
+        let mut ignoring = cause.hosts();
+        ignoring.retain(|host| cause.field.is_some_and(|field| host.honours(field)));
         let finding = cause.finding(subject).with_fix(fix(subject, cause));
-        if is_ignored { finding.at_least(Severity::Warning) } else { finding }
+        if finding.severity == Severity::Advice && !ignoring.is_empty() {
+            finding.graded(Severity::Warning).on(ignoring)
+        } else {
+            finding
+        }
     };
     subject.causes(Rule::InvalidValue).map(of_cause).chain(subject.dead_values(Rule::InvalidValue)).collect()
 }

@@ -1,7 +1,9 @@
-use jeito_core::{Host, Rule};
+use jeito_core::{Entry, Host, Rule};
 
 use super::{Check, Example, Lint};
 use crate::cause::Cause;
+use crate::fix::Fix;
+use crate::language::{folded, is_among};
 use crate::subject::Subject;
 use crate::{Finding, Severity, Stage};
 
@@ -21,8 +23,19 @@ pub(super) const LINT: Lint = Lint {
 fn check(subject: &Subject) -> Vec<Finding> {
     // The model never chooses a user-only skill.
     let least = if subject.meant.fields.user_only { Severity::Advice } else { Severity::Warning };
+    let is_slip = |entry: &&Entry| {
+        let key = folded(&entry.key);
+        is_among("desc descricao descripcion summary", &key)
+            || (1..=2).contains(&strsim::osa_distance(&key, "description"))
+    };
     let of_cause = |cause: &Cause| {
-        cause.finding(subject).at_least(if cause.hosts().is_empty() { Severity::Advice } else { least })
+        let finding =
+            cause.finding(subject).at_least(if cause.hosts().is_empty() { Severity::Advice } else { least });
+        let Some(slip) = subject.meant.frontmatter.entries.iter().find(is_slip) else { return finding };
+        let fix = Fix::replace(slip.key_span.clone(), "description").unsafe_if(true);
+        Finding { hint: format!("rename `{}` to `description`", slip.key), ..finding }
+            .at(subject.text(), slip.key_span.clone())
+            .with_fix(Some(fix))
     };
     subject.causes(Rule::MissingDescription).map(of_cause).collect()
 }

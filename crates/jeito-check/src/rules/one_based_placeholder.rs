@@ -5,7 +5,7 @@ use crate::subject::Subject;
 use crate::{Finding, Severity};
 
 pub(super) const LINT: Lint = Lint {
-    explanation: "In Claude Code the first argument is `$0`, unlike in a shell.",
+    explanation: "In Claude Code and Copilot CLI the first argument is `$0`, unlike in a shell.",
     example: Some(Example {
         host: Host::ClaudeCode,
         wrong: "---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\nargument-hint: \"[version]\"\n---\nDraft the notes for $1.\n",
@@ -24,20 +24,25 @@ fn check(subject: &Subject) -> Vec<Finding> {
     if expected == 0 {
         return Vec::new();
     }
-    let (hosts, mut found) = subject.numbered_placeholders();
     let text = subject.text();
-    found.retain(|(span, _)| {
-        !subject
-            .outline()
-            .code_at(span.start)
-            .is_some_and(|code| ["awk", "() {", "#!/"].iter().any(|sign| text[code.clone()].contains(sign)))
-    });
-    let has_first = found.iter().any(|(_, number)| *number == 0)
-        || text.contains("$ARGUMENTS[0]")
-        || fields.arguments.first().is_some_and(|name| text.contains(&format!("${name}")));
-    let Some((span, _)) = found.iter().find(|(_, number)| *number == 1).filter(|_| !has_first) else {
+    if text.contains("$ARGUMENTS[0]")
+        || fields.arguments.first().is_some_and(|name| text.contains(&format!("${name}")))
+    {
         return Vec::new();
+    }
+    let is_in_script = |at: usize| {
+        let code = subject.outline().code_at(at);
+        code.is_some_and(|code| ["awk", "() {", "#!/"].iter().any(|sign| text[code.clone()].contains(sign)))
     };
+    let slips = subject.numbered_placeholders().filter_map(|(host, mut found)| {
+        found.retain(|(span, _)| !is_in_script(span.start));
+        let (span, position) = found.into_iter().min_by_key(|(_, position)| *position)?;
+        let is_price =
+            text[span.end..].strip_prefix(['.', ',']).is_some_and(|rest| rest.starts_with(char::is_numeric));
+        (position == 1 && &text[span.clone()] == "$1" && !is_price).then_some((host, span))
+    });
+    let (hosts, spans): (Vec<Host>, Vec<_>) = slips.unzip();
+    let Some(span) = spans.first() else { return Vec::new() };
     let message = match expected {
         1 => "`$1` is the second argument, and the hint shows only one".to_owned(),
         _ => "`$1` is the second argument, and the first is never used".to_owned(),

@@ -39,9 +39,11 @@ fn check(scene: &Scene) -> Vec<Finding> {
             catalog_of(first),
             cut.len()
         );
+        let budget = &first.catalog.budget;
         let hint = format!(
             "free {} {} to save them all; `jeito why` gives the figure for one",
-            first.lacking, first.unit
+            budget.needed.saturating_sub(budget.limit.unwrap_or_default()),
+            budget.unit
         );
         let also = cut[1..].iter().map(|view| view.entry.skill.path.clone()).collect();
         findings.push(Finding {
@@ -56,7 +58,7 @@ fn catalog_of(view: &View) -> String {
     format!(
         "the catalog of {}{}",
         view.host().title(),
-        view.model.map(|model| format!(" for {model}")).unwrap_or_default()
+        view.catalog.budget.model.as_ref().map(|model| format!(" for {model}")).unwrap_or_default()
     )
 }
 
@@ -68,8 +70,8 @@ pub(crate) fn finding(view: &View) -> Finding {
     };
     let hint = format!(
         "free {} {} to save it: shorten descriptions, or switch off a skill",
-        view.shortfall(),
-        view.unit
+        view.library.shortfall(view.catalog, view.entry.skill),
+        view.catalog.budget.unit
     );
     Finding::new(
         Severity::Warning,

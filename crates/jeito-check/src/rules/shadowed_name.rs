@@ -1,7 +1,7 @@
 use jeito_core::{Host, Rule};
 
 use super::{Check, Example, Lint};
-use crate::subject::{Subject, View};
+use crate::subject::Subject;
 use crate::{Finding, Severity, Stage};
 
 pub(super) const LINT: Lint = Lint {
@@ -18,15 +18,13 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    let is_twin = |view: &View| {
-        let winner = view.library.find(&view.entry.skill.name, jeito_core::Caller::User);
-        winner
-            .and_then(|winner| view.library.source(winner))
-            .is_ok_and(|bytes| bytes == subject.text().as_bytes())
-    };
     let graded = |finding: Finding| {
         let mut losers = subject.views.iter().filter(|view| view.rule() == Some(Rule::ShadowedName));
-        if losers.all(is_twin) { finding.graded(Severity::Advice) } else { finding }
+        if losers.all(|view| view.has_only_twins(subject.text())) {
+            finding.graded(Severity::Advice)
+        } else {
+            finding
+        }
     };
     subject.reported(Rule::ShadowedName).into_iter().map(graded).collect()
 }

@@ -156,7 +156,7 @@ fn a_trigger_past_the_cut_is_a_warning() {
     );
 }
 
-fn crowd(count: usize, folder: &str) -> Project {
+pub(crate) fn crowd(count: usize, folder: &str) -> Project {
     let text = |index| {
         described(&format!("{GOOD} {}", "More words. ".repeat(40)))
             .replace("name: notes", &format!("name: s{index}"))
@@ -181,7 +181,7 @@ fn the_budget_names_the_model_and_the_characters_that_would_save_a_description()
     let finding = only(&faults(&environment), "over-budget");
     assert_says(&finding, &["for claude-sonnet-4-5"]);
     let saving: usize = finding.hint.split(' ').nth(1).unwrap().parse().unwrap();
-    for (budget, is_saved) in [(8000 + saving, true), (8000 + saving - 150, false)] {
+    for (budget, is_saved) in [(8000 + saving, true), (8000 + saving - 1, false)] {
         environment.budget = Some(budget);
         assert_eq!(faults(&environment).is_empty(), is_saved, "{budget}");
     }
@@ -198,16 +198,78 @@ fn one_cause_in_many_skills_is_reported_once() {
 }
 
 #[test]
+fn a_path_is_judged_on_the_hosts_that_reach_it_by_a_link() {
+    let text = described("Drafts notes: use when a version ships");
+    let project = Project::of(&format!(
+        "==> .claude/skills/notes/SKILL.md\n{text}==> .agents/skills -> ../.claude/skills\n"
+    ));
+    for path in [".claude/skills/notes", ".agents/skills/notes/SKILL.md"] {
+        let findings = project.survey(&AGENTS, &[path]).check(&Policy::default()).findings;
+        assert_eq!(only(&findings, "invalid-yaml").hosts, [Copilot], "{path}");
+    }
+}
+
+#[test]
+fn a_path_without_the_skills_folder_is_wrong() {
+    let project = Project::of(&format!("==> .claude/notes/SKILL.md\n{}", skill("", "")));
+    for paths in [&[][..], &["."]] {
+        let findings = project.survey(&[ClaudeCode], paths).check(&Policy::default()).findings;
+        assert_says(&only(&findings, "wrong-folder"), &["lacks the folder `skills`"]);
+    }
+}
+
+#[test]
+fn identical_copies_are_no_fault() {
+    let text = skill("", "Steps.");
+    let files = format!(
+        "==> .claude/skills/notes/SKILL.md\n{text}==> .agents/skills/notes/SKILL.md\n{}",
+        text.replace('\n', "\r\n")
+    );
+    let faults = Project::of(&files).faults(&AGENTS);
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
+fn a_price_is_a_placeholder_only_on_the_hosts_that_fill_it() {
+    let project = Project::shared(skill("argument-hint: \"[a]\"", "Quote $ARGUMENTS at $1.50."));
+    let faults = project.faults(&AGENTS);
+    assert_eq!((only(&faults, "accidental-placeholder").hosts, faults.len()), (vec![OpenCode, Copilot], 1));
+}
+
+#[test]
+fn a_short_procedure_shows_its_side_effects_by_its_commands() {
+    let bodies = ["Run `npm publish`.", "Never run `npm publish`.", "Confirm, then run `npm publish`."];
+    assert_eq!(bodies.map(|body| Project::of(&skill("", body)).faults(&[ClaudeCode]).len()), [1, 0, 0]);
+}
+
+#[test]
+fn a_horizontal_rule_does_not_hide_an_unclosed_frontmatter() {
+    let project = Project::of(&skill("\n# Notes\nStep: one\n", "More."));
+    assert_eq!(only(&project.faults(&[ClaudeCode]), "frontmatter-unclosed").line, 8);
+    for comment in ["\n# model: opus\n", "\n# Optional\nversion: 1\n", "\n# The end"] {
+        assert!(Project::of(&skill(comment, "More.")).faults(&[ClaudeCode]).is_empty(), "{comment}");
+    }
+}
+
+#[test]
+fn a_misspelt_description_is_pointed_at() {
+    let project = Project::of(&skill("", "").replace("description", "descrição"));
+    assert_says(&only(&project.faults(&[ClaudeCode]), "missing-description"), &["rename `descrição`"]);
+}
+
+#[test]
 fn values_without_effect_are_warnings() {
     let cases = [
         ("allowed-tools: bash, Read", "invalid-tool-rule", "`Bash`"),
         ("allowed-tools: Write(docs/**)", "invalid-tool-rule", "`Edit(docs/**)`"),
         ("allowed-tools: \"*\"", "invalid-tool-rule", "not a tool rule"),
+        ("allowed-tools: git, Read", "invalid-tool-rule", "`Bash(git *)`"),
+        ("model: claude-sonnet-4.5", "invalid-value", "full model id"),
         ("model: sonet", "invalid-value", "`sonnet`"),
         ("effort: ultrathink", "invalid-value", "max"),
     ];
     for (field, rule, phrase) in cases {
-        let finding = only(&Project::of(&skill(field, "")).faults(&[ClaudeCode]), rule);
+        let finding = only(&Project::shared(skill(field, "")).faults(&AGENTS), rule);
         assert_eq!((finding.line, &finding.hosts[..]), (4, &[ClaudeCode][..]), "{field}");
         assert_says(&finding, &[phrase]);
     }

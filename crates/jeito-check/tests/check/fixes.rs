@@ -6,7 +6,7 @@ use jeito_check::{Policy, Safety};
 use jeito_core::Host;
 
 use crate::damage::damaged;
-use crate::project::{AGENTS, GOOD, Project, described, skill};
+use crate::project::{AGENTS, GOOD, Project, described, only, skill};
 
 const FILE: &str = ".agents/skills/notes/SKILL.md";
 
@@ -63,6 +63,16 @@ fn safe_fixes_settle_and_keep_the_meaning_of_any_damaged_file() {
         assert!(after.body().contains("Steps."), "seed {seed}");
     }
     assert!(fixed > 100, "only {fixed} files were fixed");
+}
+
+#[test]
+fn a_fix_that_would_fail_or_lose_a_host_is_not_offered() {
+    for field in
+        ["disable_model_invocation: true\ndisable-model-invocation: false", "model-invocation: false"]
+    {
+        let project = Project::shared(skill(field, ""));
+        assert_eq!(only(&project.findings(&AGENTS), "key-spelling").fix(), None, "{field}");
+    }
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! `why` stops at the right step.
 
-use jeito_check::{Answer, Journey, Outcome, Policy, Stage};
+use jeito_check::{Answer, Journey, Outcome, Policy, Stage, Survey};
 use jeito_core::{Host, Rule};
 
+use crate::causes::crowd;
 use crate::project::{AGENTS, GOOD, Project, described, skill};
 
 fn ask(project: &Project, hosts: &[Host], name: &str) -> Answer {
@@ -85,6 +86,23 @@ fn each_cause_shows_at_its_step_with_whether_the_user_can_still_call() {
         let answer = ask(&Project::of(&files), &[Host::ClaudeCode], "notes");
         let journey = &answer.diagnoses.last().unwrap().journeys[0];
         assert_eq!((trouble(journey), journey.user_call.is_ok()), (Some(expected), is_callable), "{files}");
+    }
+}
+
+#[test]
+fn the_figure_that_saves_the_last_of_many_descriptions_is_exact() {
+    let project = crowd(80, ".claude/skills");
+    for (host, limit) in [(Host::ClaudeCode, 9000), (Host::Copilot, 15_000)] {
+        let journey = |budget| {
+            let mut environment = project.case.environment();
+            environment.budget = Some(budget);
+            let answer = Survey::new(&environment, &[host], &[]).why("s9", &Policy::default()).unwrap();
+            answer.diagnoses[0].journeys[0].clone()
+        };
+        let cut = journey(limit);
+        let saving: usize = cut.steps[4].findings[0].hint.split(' ').nth(1).unwrap().parse().unwrap();
+        assert!(cut.line.ends_with("s9") && !journey(limit + saving - 1).line.contains(GOOD), "{host}");
+        assert!(journey(limit + saving).line.contains(GOOD), "{host}");
     }
 }
 

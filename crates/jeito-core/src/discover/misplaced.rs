@@ -1,8 +1,9 @@
 //! Skills in folders that a host never opens: its own misspelt, or another agent's.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::walk::{self, Found, Kind, Layout, SEARCH_DEPTH};
+use super::walk::{self, Found, Kind, Layout, SEARCH_DEPTH, SKILL_FILE};
 use crate::{Environment, Reason, Rule, Scope, Skill};
 
 /// Where some agent keeps skills, in a project or at home.
@@ -32,6 +33,33 @@ pub(crate) const LOOKALIKES: [&str; 9] = [
     ".github/skill",
 ];
 
+/// The folders in which people forget the level `skills`.
+const OWN_FOLDERS: [&str; 2] = [".claude", ".agents"];
+
+/// Whether `file` is a skill of `project` whose path lacks the level `skills`, as in `.claude/pdf/SKILL.md`.
+pub fn is_beside_skills_folder(file: &Path, project: &Path) -> bool {
+    OWN_FOLDERS.iter().any(|own| file.ancestors().nth(2) == Some(&project.join(own)))
+}
+
+fn beside_skills_folder(own: &Path, scope: Scope) -> impl Iterator<Item = Skill> {
+    let is_other_folder = |name: &OsStr| {
+        !name.to_string_lossy().to_lowercase().trim_end_matches('s').ends_with("skill") && name != "commands"
+    };
+    let entries = own.read_dir().into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> = entries
+        .filter(|entry| is_other_folder(&entry.file_name()))
+        .map(|entry| entry.path().join(SKILL_FILE))
+        .filter(|file| file.is_file())
+        .collect();
+    files.sort();
+    let hint = format!("move its folder into {}", own.join("skills").display());
+    let reason = Reason::new(Rule::WrongFolder, "the path lacks the folder `skills`", hint);
+    files.into_iter().map(move |path| {
+        Found { is_link: path.is_symlink(), path, kind: Kind::SkillFile, miss: Some(reason.clone()) }
+            .into_skill(scope)
+    })
+}
+
 /// The skills at home and in the project that lie outside the folders `read`, each skipped with its reason.
 ///
 /// They belong in `personal` or, relative to the working directory, in `project`.
@@ -53,6 +81,11 @@ pub(crate) fn skills(
             if !read.contains(&root) {
                 skills.extend(under(&root, right, scope, rule));
             }
+        }
+        for own in
+            OWN_FOLDERS.map(|own| dir.join(own)).iter().filter(|own| read.contains(&own.join("skills")))
+        {
+            skills.extend(beside_skills_folder(own, scope));
         }
     }
     skills

@@ -306,7 +306,8 @@ impl Place {
 }
 
 pub(crate) fn wrong_file_name(name: &str) -> Reason {
-    let message = format!("the file is named {name}, and case-sensitive systems need exactly SKILL.md");
+    let who = if name.eq_ignore_ascii_case(SKILL_FILE) { "case-sensitive systems" } else { "agents" };
+    let message = format!("the file is named {name}, and {who} need exactly SKILL.md");
     Reason::new(Rule::WrongFileName, message, "rename it to SKILL.md")
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use jeito_check::{portable_name, yaml_string};
+use jeito_check::{Policy, Severity, Survey, portable_name, yaml_string};
 use jeito_core::{Caller, Host};
 use serde_json::json;
 
@@ -45,6 +45,10 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         link_folder(&Path::new("../..").join(folders[0]).join(name), link).map_err(failed)?;
     }
     let (skill, triggers) = (dirs[0].join("SKILL.md"), dirs[0].join(TRIGGER_FILE));
+    let report = Survey::new(&context.environment, &hosts, &dirs[..1]).check(&Policy::default());
+    for finding in report.findings.iter().filter(|finding| finding.severity > Severity::Advice) {
+        output.fact(finding.severity.name(), &super::check::sentence(finding))?;
+    }
     if output.is_json {
         let links: Vec<_> = dirs[1..].iter().map(|link| JsonPath(link)).collect();
         return Ok(output.json(&json!({ "name": name, "path": JsonPath(&skill), "triggers": JsonPath(&triggers), "links": links, "hosts": hosts }))?);

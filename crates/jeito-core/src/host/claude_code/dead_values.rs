@@ -21,6 +21,10 @@ const TOOLS: [&str; 13] = [
     "Write",
 ];
 
+/// Programs that people name as if they were tools.
+const PROGRAMS: [&str; 12] =
+    ["cargo", "curl", "docker", "gh", "git", "kubectl", "make", "node", "npm", "npx", "python", "python3"];
+
 pub(in crate::host) fn find(fields: &Fields) -> Vec<(&'static str, Reason)> {
     let mut found = Vec::new();
     for (key, rules, verb) in [
@@ -37,9 +41,9 @@ pub(in crate::host) fn find(fields: &Fields) -> Vec<(&'static str, Reason)> {
             ));
         }
     }
-    // A full id may be newer than this profile.
+    // A full id may be newer than this profile, but none has a dot.
     if let Some(model) = fields.model.as_ref().filter(|model| {
-        !model.contains("claude-")
+        (!model.contains("claude-") || (model.starts_with("claude-") && model.contains('.')))
             && !model.starts_with("arn:")
             && !model.eq_ignore_ascii_case("default")
             && !Model::is_alias(model)
@@ -68,6 +72,9 @@ pub(super) fn in_hooks(fields: &Fields) -> Option<(&'static str, Reason)> {
 /// The rule that `rule` was meant to be, if as written it matches no call.
 fn respelt(rule: &str) -> Option<String> {
     let (tool, pattern) = rule.split_at(rule.find('(').unwrap_or(rule.len()));
+    if PROGRAMS.contains(&rule) {
+        return Some(format!("Bash({rule} *)"));
+    }
     match TOOLS.into_iter().find(|known| known.eq_ignore_ascii_case(tool))? {
         "Write" if !matches!(pattern, "" | "(*)") => Some(format!("Edit{pattern}")),
         "Bash" if pattern.contains(":*") && !pattern.ends_with(":*)") => {

@@ -1,10 +1,12 @@
 //! Who may call a skill, and what the model then receives.
 
+use std::ops::Range;
+
 use super::related;
 use crate::activate::{Rendered, Request};
 use crate::host::claude_code::{inline, words};
 use crate::parse::fields::keys;
-use crate::{Caller, Reason, Rule};
+use crate::{Caller, Document, Reason, Rule};
 
 pub(super) fn permit(request: &Request) -> Result<(), Reason> {
     let (name, fields) = (&request.skill.name, &request.document.fields);
@@ -67,6 +69,17 @@ fn unapplied(request: &Request) -> Vec<Reason> {
         left_out.push(Reason::new(Rule::NotApplied, "`${CLAUDE_…}` variables stay as written", hint));
     }
     left_out
+}
+
+/// Each `$0`, `$1`… of a body, with its number.
+pub(super) fn numbered_in(document: &Document) -> Vec<(Range<usize>, usize)> {
+    let body = document.body();
+    let at_sign = |(at, _): (usize, &str)| {
+        let digits = body[at + 1..].split(|next: char| !next.is_ascii_digit()).next()?;
+        let number = digits.parse().ok().filter(|_| !body[..at].ends_with('\\'))?;
+        Some((document.in_text(at..at + 1 + digits.len()), number))
+    };
+    body.match_indices('$').filter_map(at_sign).collect()
 }
 
 /// `body` with its placeholders replaced, and whether it has any.

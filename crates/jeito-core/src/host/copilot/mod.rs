@@ -9,6 +9,8 @@ mod reading;
 mod related;
 mod settings;
 
+use std::ops::Range;
+
 use self::folders::Root;
 use self::settings::Settings;
 use super::{Facts, Profile};
@@ -94,6 +96,10 @@ impl Profile for Copilot {
 
     fn permit(&self, request: &Request) -> Result<(), Reason> {
         calls::permit(request)
+    }
+
+    fn numbered_placeholders(&self, document: &Document) -> Vec<(Range<usize>, usize)> {
+        calls::numbered_in(document)
     }
 
     fn render(&self, request: &Request, _: &Environment) -> Rendered {

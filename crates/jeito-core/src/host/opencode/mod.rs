@@ -8,6 +8,7 @@ mod render;
 mod settings;
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use self::settings::Settings;
 use super::{Facts, Profile};
@@ -84,6 +85,10 @@ impl Profile for OpenCode {
             self.settings.denial(name)
         };
         refusal.map_or(Ok(()), Err)
+    }
+
+    fn numbered_placeholders(&self, document: &Document) -> Vec<(Range<usize>, usize)> {
+        render::numbered_in(document)
     }
 
     fn render(&self, request: &Request, _: &Environment) -> Rendered {

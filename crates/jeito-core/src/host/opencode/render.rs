@@ -1,5 +1,6 @@
 //! What the model receives: the body as it is from the `skill` tool, and as a template from the user.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -10,7 +11,7 @@ use crate::activate::{Rendered, Request};
 use crate::discover::walk::SKILL_FILE;
 use crate::parse::{fields, trim};
 use crate::reason::line_of;
-use crate::{Caller, InlineCommand, Reason, Rule};
+use crate::{Caller, Document, InlineCommand, Reason, Rule};
 
 const LISTED_FILES: usize = 10;
 
@@ -114,6 +115,14 @@ fn as_command(request: &Request, dir: &Path) -> Rendered {
         ),
     });
     Rendered { body_len, commands: commands.collect(), ..Rendered::plain(text) }
+}
+
+/// Each `$1`, `$2`… of a body, with the position of its word. `$0` is taken for the first.
+pub(super) fn numbered_in(document: &Document) -> Vec<(Range<usize>, usize)> {
+    let of_match = |found: regex::Match| {
+        Some((document.in_text(found.range()), found.as_str()[1..].parse::<usize>().ok()?.saturating_sub(1)))
+    };
+    NUMBERED.find_iter(document.body()).filter_map(of_match).collect()
 }
 
 /// `$1` is the first word, and the highest number takes all the words from its own on.

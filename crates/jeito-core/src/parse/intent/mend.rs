@@ -141,7 +141,7 @@ fn tools(entry: &mut Entry) -> Result<Option<Reason>, Reason> {
     let fault = match meant.malformed.first() {
         Some(piece) => Some(format!("`{}` holds something that is not a tool rule: {piece}", entry.key)),
         None if meant.rules != tool_rules::split(&lists) => Some(format!(
-            "`{}` is not spelt as a list of rules; it is taken as {}",
+            "`{}` is not spelt as a list of rules; it seems to mean {}",
             entry.key,
             meant.rules.join(", ")
         )),

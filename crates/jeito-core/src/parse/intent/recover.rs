@@ -158,6 +158,7 @@ fn read(text: &str, written: &Written) -> Result<(Node, Option<Fault>), Error> {
         None if typed.contains(": ") || typed.ends_with(':') => {
             ("it holds an unquoted colon", "put the value in double quotes")
         }
+        None if typed.starts_with(['"', '\'']) => ("only a part of it is quoted", "put all of it in quotes"),
         None => ("it starts with a character that YAML reserves", "put the value in double quotes"),
     };
     let value = Value::Text(unquoted.unwrap_or(&typed).to_owned());

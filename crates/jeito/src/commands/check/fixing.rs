@@ -57,6 +57,12 @@ pub(super) fn print_diff(repairs: &[Repair], output: &mut Output) -> Result<(), 
     let mut text = String::new();
     for repair in repairs {
         let (path, (before, after)) = (output.place(repair.path(), None), repair.texts());
+        if matches!(repair, Repair::Rewrite { before, .. } if str::from_utf8(before).is_err()) {
+            let reason =
+                Reason::new(Rule::NotUtf8, "a diff cannot change a file's encoding", "run with --fix");
+            output.warning(Some(path), &reason)?;
+            continue;
+        }
         let old = if matches!(repair, Repair::Create { .. }) {
             "/dev/null".to_owned()
         } else {

@@ -117,7 +117,7 @@ pub(super) fn write(
     writeln!(output.stdout)
 }
 
-/// Keeps the rows with a fault of their own, then the most used, then the costliest.
+/// Keeps the rows with a fault of their own, then those over budget, then the most used, then the costliest.
 fn keep_telling_rows(rows: &mut Vec<Row>, views: &[View]) {
     rows.sort_by_cached_key(|row| {
         let entries = || row.cells(views).map(|(view, position)| &view.catalog.entries[position]);
@@ -125,7 +125,12 @@ fn keep_telling_rows(rows: &mut Vec<Row>, views: &[View]) {
             attention::is_needed(entry)
                 && entry.reason.as_ref().is_none_or(|reason| reason.rule != Rule::OverBudget)
         });
-        Reverse((is_at_fault, row.uses(views), entries().map(|entry| entry.needed).max()))
+        Reverse((
+            is_at_fault,
+            entries().any(attention::is_needed),
+            row.uses(views),
+            entries().map(|entry| entry.needed).max(),
+        ))
     });
     rows.truncate(ONE_SCREEN / 2);
 }
