@@ -4,7 +4,9 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
 
-use jeito_core::{Catalog, CatalogEntry, Document, Entry, Host, Library, Rule, Skill, Standing, State};
+use jeito_core::{
+    Caller, Catalog, CatalogEntry, Document, Entry, Host, Library, Rule, Skill, Standing, State,
+};
 
 use crate::cause::{Cause, Causes};
 use crate::markdown::Outline;
@@ -49,15 +51,11 @@ impl View<'_> {
         self.catalog.line(self.entry)
     }
 
-    /// Whether each skill of this name has the same text as `text`, so that it is all one which the host takes.
-    pub(crate) fn has_only_twins(&self, text: &str) -> bool {
-        let is_rival = |other: &&Skill| {
-            other.name == self.entry.skill.name && !matches!(other.standing, Standing::Skipped(_))
-        };
-        let is_twin =
-            |bytes: Vec<u8>| str::from_utf8(&bytes).is_ok_and(|other| other.lines().eq(text.lines()));
-        let mut rivals = self.library.skills().iter().filter(is_rival);
-        rivals.all(|rival| self.library.source(rival).is_ok_and(is_twin))
+    /// Whether the user's call of its name loads `text`, from this file or from an identical copy.
+    pub(crate) fn name_leads_to(&self, text: &str) -> bool {
+        let winner = self.library.find(&self.entry.skill.name, Caller::User);
+        let bytes = winner.and_then(|winner| self.library.source(winner));
+        bytes.is_ok_and(|bytes| str::from_utf8(&bytes).is_ok_and(|own| own.lines().eq(text.lines())))
     }
 }
 

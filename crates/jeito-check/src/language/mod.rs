@@ -27,6 +27,12 @@ pub(crate) fn is_placeholder(text: &str) -> bool {
     is_todo || PLACEHOLDERS.iter().any(|phrase| opening.has_phrase(phrase))
 }
 
+/// Whether `text` gives a model next to nothing to match a request against, beyond the skill's `name`.
+pub(crate) fn is_vague(text: &str, name: &str) -> bool {
+    const MOST_WORDS: usize = 16;
+    text.split_whitespace().nth(MOST_WORDS).is_none() && Words::of(text).says_little_beyond(&Words::of(name))
+}
+
 /// A text as a list of folded words.
 pub(crate) struct Words(pub(crate) Vec<String>);
 
@@ -47,8 +53,15 @@ impl Words {
     }
 
     fn has_phrase(&self, phrase: &str) -> bool {
-        let length = phrase.split(' ').count();
-        self.0.windows(length).any(|words| words.iter().map(String::as_str).eq(phrase.split(' ')))
+        let words = phrase.split(' ');
+        let is_at = |start: usize| {
+            words
+                .clone()
+                .enumerate()
+                .all(|(index, word)| self.0.get(start + index).is_some_and(|own| own == word))
+        };
+        let first = words.clone().next();
+        (0..self.0.len()).any(|start| Some(self.0[start].as_str()) == first && is_at(start))
     }
 
     fn is_latin(&self) -> bool {
@@ -65,9 +78,8 @@ impl Words {
         OCCASIONS.iter().any(|phrase| self.has_phrase(phrase))
     }
 
-    /// Whether it gives a model next to nothing to match a request against, beyond the skill's `name`.
-    pub(crate) fn is_vague(&self, name: &Words) -> bool {
-        if self.0.len() > 16 || !self.is_latin() || self.count(FOREIGN) > 0 {
+    fn says_little_beyond(&self, name: &Words) -> bool {
+        if !self.is_latin() || self.count(FOREIGN) > 0 {
             return false;
         }
         let is_filler = |word: &&String| {

@@ -20,7 +20,7 @@ pub(super) const LINT: Lint = Lint {
 fn check(subject: &Subject) -> Vec<Finding> {
     let is_harmless = |view: &View| {
         let call = Call::by_user(&view.entry.skill.name);
-        view.has_only_twins(subject.text())
+        view.name_leads_to(subject.text())
             && view.library.activate(&mut Conversation::default(), call).is_ok()
     };
     let graded = |finding: Finding| {

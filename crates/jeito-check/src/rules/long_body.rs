@@ -18,7 +18,7 @@ const MOST_BYTES: usize = 20_000;
 
 fn check(subject: &Subject) -> Vec<Finding> {
     let (text, body) = (subject.text(), subject.meant.body());
-    let lines = body.lines().count();
+    let lines = body.bytes().filter(|&byte| byte == b'\n').count() + usize::from(!body.ends_with('\n'));
     if (lines <= MOST_LINES && body.len() <= MOST_BYTES) || !subject.is_readable {
         return Vec::new();
     }

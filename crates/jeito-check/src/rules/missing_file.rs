@@ -1,3 +1,4 @@
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
@@ -49,7 +50,7 @@ fn check(subject: &Subject) -> Vec<Finding> {
     let Some(dir) = subject.skill.dir().filter(|_| subject.is_readable) else { return Vec::new() };
     let mut wanted: Vec<(Range<usize>, String)> = mentions(subject, dir).chain(links(subject)).collect();
     wanted.sort_by_key(|(span, _)| span.start);
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     // A path may also be meant from the project or the plugin, where the model looks next.
     let exists = |file: &str| {
         dir.ancestors().take(if file.starts_with('.') { 1 } else { 5 }).any(|dir| dir.join(file).exists())
@@ -105,11 +106,16 @@ fn is_concrete(path: &str) -> bool {
 }
 
 fn links(subject: &Subject) -> impl Iterator<Item = (Range<usize>, String)> {
-    let links = if subject.meant.body().contains("](") || subject.meant.body().contains("]: ") {
-        subject.outline().links.as_slice()
-    } else {
-        &[]
+    // Most links are to the web, and need no parse of the body.
+    let body = subject.meant.body();
+    let is_local = |(at, _)| {
+        let after: &str = &body[at + 1..];
+        after
+            .strip_prefix('(')
+            .or_else(|| after.strip_prefix(": "))
+            .is_some_and(|target| !["http://", "https://", "#"].iter().any(|start| target.starts_with(start)))
     };
+    let links = if body.match_indices(']').any(is_local) { subject.outline().links.as_slice() } else { &[] };
     let paths = links.iter().filter_map(|(span, target)| {
         let path = target.split(['#', '?']).next()?.replace("%20", " ");
         is_concrete(&path).then(|| (span.clone(), path.trim_start_matches("./").to_owned()))
@@ -122,37 +128,43 @@ fn mentions(subject: &Subject, dir: &Path) -> impl Iterator<Item = (Range<usize>
     let (text, start) = (subject.text(), subject.meant.body_start);
     let is_path_character =
         |character: char| character.is_ascii_alphanumeric() || "/._-*<>{}$[".contains(character);
-    let mut found = Vec::new();
-    for prefix in [SKILL_DIR, "references/", "scripts/", "assets/"] {
-        for at in text[start..].match_indices(prefix).map(|(at, _)| start + at) {
-            let from = if prefix == SKILL_DIR { at + prefix.len() } else { at };
-            let path = text[from..]
-                .split(|character| !is_path_character(character))
-                .next()
-                .unwrap_or_default()
-                .trim_end_matches(['.', '*']);
-            let before = text[..at].strip_suffix("./").unwrap_or(&text[..at]).trim_end_matches('*');
-            let stands_alone = prefix == SKILL_DIR
-                || !before.ends_with(|character| character != '[' && is_path_character(character));
-            // As in "the `deploy` skill's `references/a.md`", or "see `deploy` and its `references/a.md`".
-            let previous_word =
-                before.trim_end_matches('`').split_whitespace().next_back().unwrap_or_default();
-            let is_anothers = previous_word.ends_with("'s") || previous_word == "its";
-            if !stands_alone || is_anothers || !is_concrete(path) || dir.join(path).exists() {
-                continue;
-            }
-            let line = folded(&text[line_around(text, at)].replace(path, ""));
-            let is_own = prefix == "references/" || dir.join(prefix).is_dir();
-            let is_run = prefix == "scripts/"
-                && ["python ", "python3 ", "bash ", "sh ", "node "]
-                    .iter()
-                    .any(|runner| before.ends_with(runner))
-                && !subject.outline().code_at(at).is_some_and(|code| is_about_a_project(&text[code.clone()]));
-            let is_stated = (is_run || !subject.outline().is_in_block(at))
-                && !HYPOTHETICAL.iter().any(|sign| line.contains(sign));
-            if prefix == SKILL_DIR || (is_own && is_stated) {
-                found.push((at..from + path.len(), path.to_owned()));
-            }
+    let starts = text[start..].match_indices('/').filter_map(|(slash, _)| {
+        let so_far = &text[..=start + slash];
+        let prefix = [SKILL_DIR, "references/", "scripts/", "assets/"]
+            .into_iter()
+            .find(|&prefix| so_far.ends_with(prefix))?;
+        Some((prefix, so_far.len() - prefix.len()))
+    });
+    let (mut found, mut existing) = (Vec::new(), HashMap::new());
+    for (prefix, at) in starts {
+        let from = if prefix == SKILL_DIR { at + prefix.len() } else { at };
+        let path = text[from..]
+            .split(|character| !is_path_character(character))
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches(['.', '*']);
+        let before = text[..at].strip_suffix("./").unwrap_or(&text[..at]).trim_end_matches('*');
+        let stands_alone = prefix == SKILL_DIR
+            || !before.ends_with(|character| character != '[' && is_path_character(character));
+        // As in "the `deploy` skill's `references/a.md`", or "see `deploy` and its `references/a.md`".
+        let previous_word = before.trim_end_matches('`').split_whitespace().next_back().unwrap_or_default();
+        let is_anothers = previous_word.ends_with("'s") || previous_word == "its";
+        if !stands_alone
+            || is_anothers
+            || !is_concrete(path)
+            || *existing.entry(path).or_insert_with(|| dir.join(path).exists())
+        {
+            continue;
+        }
+        let line = folded(&text[line_around(text, at)].replace(path, ""));
+        let is_own = prefix == "references/" || dir.join(prefix).is_dir();
+        let is_run = prefix == "scripts/"
+            && ["python ", "python3 ", "bash ", "sh ", "node "].iter().any(|runner| before.ends_with(runner))
+            && !subject.outline().code_at(at).is_some_and(|code| is_about_a_project(&text[code.clone()]));
+        let is_stated = (is_run || !subject.outline().is_in_block(at))
+            && !HYPOTHETICAL.iter().any(|sign| line.contains(sign));
+        if prefix == SKILL_DIR || (is_own && is_stated) {
+            found.push((at..from + path.len(), path.to_owned()));
         }
     }
     found.into_iter()

@@ -1,7 +1,7 @@
 use jeito_core::Host;
 
 use super::{Check, Example, Lint};
-use crate::language::{Words, is_placeholder};
+use crate::language::{Words, is_placeholder, is_vague};
 use crate::subject::Subject;
 use crate::{Finding, Severity, Stage};
 
@@ -18,9 +18,12 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    let words = subject.pitch().filter(|pitch| !is_placeholder(pitch)).map(|pitch| Words::of(&pitch));
-    let lacks_when = |words: &Words| {
-        !words.names_occasion() && words.is_understood() && !words.is_vague(&Words::of(&subject.skill.name))
+    let lacks_when = |pitch: &String| {
+        let words = Words::of(pitch);
+        !words.names_occasion()
+            && words.is_understood()
+            && !is_placeholder(pitch)
+            && !is_vague(pitch, &subject.skill.name)
     };
     let message = "the description says what the skill is, but not when to use it";
     let finding = |_| {
@@ -31,5 +34,5 @@ fn check(subject: &Subject) -> Vec<Finding> {
             "add \"Use when …\" with the requests that should start it",
         )
     };
-    words.filter(lacks_when).map(finding).into_iter().collect()
+    subject.pitch().filter(lacks_when).map(finding).into_iter().collect()
 }

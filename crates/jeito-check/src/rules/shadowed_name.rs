@@ -20,7 +20,7 @@ pub(super) const LINT: Lint = Lint {
 fn check(subject: &Subject) -> Vec<Finding> {
     let graded = |finding: Finding| {
         let mut losers = subject.views.iter().filter(|view| view.rule() == Some(Rule::ShadowedName));
-        if losers.all(|view| view.has_only_twins(subject.text())) {
+        if losers.all(|view| view.name_leads_to(subject.text())) {
             finding.graded(Severity::Advice)
         } else {
             finding

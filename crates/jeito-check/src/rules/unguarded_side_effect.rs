@@ -78,7 +78,7 @@ fn check(subject: &Subject) -> Vec<Finding> {
         return Vec::new();
     }
     let Some(act) = declared_act(subject).or_else(|| command_run(subject)) else { return Vec::new() };
-    let text = folded(subject.meant.body());
+    let text = folded(subject.meant.body()).replace("auto-approve", "").replace("no-confirm", "");
     let severity =
         if ASKING.iter().any(|sign| text.contains(sign)) { Severity::Advice } else { Severity::Warning };
     let message =

@@ -1,7 +1,7 @@
 use jeito_core::Host;
 
 use super::{Check, Example, Lint};
-use crate::language::{Words, is_placeholder};
+use crate::language::{is_placeholder, is_vague};
 use crate::subject::Subject;
 use crate::{Finding, Severity, Stage};
 
@@ -21,7 +21,7 @@ fn check(subject: &Subject) -> Vec<Finding> {
     let Some(pitch) = subject.pitch() else { return Vec::new() };
     let message = if is_placeholder(&pitch) {
         "the description is still a placeholder"
-    } else if Words::of(&pitch).is_vague(&Words::of(&subject.skill.name)) {
+    } else if is_vague(&pitch, &subject.skill.name) {
         "the description is too vague for the model to match a request against"
     } else {
         return Vec::new();

@@ -230,6 +230,18 @@ fn identical_copies_are_no_fault() {
 }
 
 #[test]
+fn namesakes_that_differ_are_a_fault_on_each_host_that_reads_both() {
+    let files = ["a", "b"].map(|copy| format!("==> .agents/skills/{copy}/SKILL.md\n{}", skill("", copy)));
+    for host in [Codex, OpenCode, Gemini, Copilot] {
+        let faults = Project::of(&files.concat()).faults(&[host]);
+        assert!(
+            faults.iter().any(|finding| matches!(finding.rule, "duplicate-name" | "shadowed-name")),
+            "{host}"
+        );
+    }
+}
+
+#[test]
 fn a_price_is_a_placeholder_only_on_the_hosts_that_fill_it() {
     let project = Project::shared(skill("argument-hint: \"[a]\"", "Quote $ARGUMENTS at $1.50."));
     let faults = project.faults(&AGENTS);
@@ -238,7 +250,11 @@ fn a_price_is_a_placeholder_only_on_the_hosts_that_fill_it() {
 
 #[test]
 fn a_short_procedure_shows_its_side_effects_by_its_commands() {
-    let bodies = ["Run `npm publish`.", "Never run `npm publish`.", "Confirm, then run `npm publish`."];
+    let bodies = [
+        "Run `terraform apply -auto-approve`.",
+        "Never run `npm publish`.",
+        "Confirm, then run `npm publish`.",
+    ];
     assert_eq!(bodies.map(|body| Project::of(&skill("", body)).faults(&[ClaudeCode]).len()), [1, 0, 0]);
 }
 
