@@ -79,8 +79,7 @@ impl Library {
     /// caller may call the skill is for [`Self::activate`] to say.
     pub fn find(&self, name: &str, caller: Caller) -> Result<&Skill, Reason> {
         let bare = name.trim().strip_prefix('/').unwrap_or(name.trim());
-        let named: Vec<&Skill> =
-            self.index().get(bare).into_iter().flatten().map(|&index| &self.skills[index]).collect();
+        let named: Vec<&Skill> = self.named(bare).collect();
         let mut loaded: Vec<&Skill> =
             named.iter().copied().filter(|skill| skill.standing.is_loaded()).collect();
         // A name goes before an alias, and a skill that can answer before one that must refuse.
@@ -109,6 +108,11 @@ impl Library {
                 }
             }
         }
+    }
+
+    /// Every skill and near miss with exactly this name or alias, loaded or not.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Skill> {
+        self.index().get(name).into_iter().flatten().map(|&index| &self.skills[index])
     }
 
     /// The skill whose file or folder is `path`, or else is the same file behind a link.

@@ -17,6 +17,8 @@ const JEITO: &str = env!("CARGO_BIN_EXE_jeito");
 const SIZES: [usize; 4] = [50, 1000, 10_000, 100_000];
 /// Larger libraries get no bundled files, to spare the disk.
 const LARGEST_WITH_FILES: usize = 1000;
+/// Larger libraries skip `why` and `check`, to keep a run to a few minutes.
+const LARGEST_CHECKED: usize = 10_000;
 const AGENTS: &str = "claude-code,codex,opencode,gemini,copilot";
 const FLOOR: [&str; 10] = ["find", ".", "-name", "SKILL.md", "-type", "f", "-exec", "cat", "{}", "+"];
 
@@ -91,7 +93,8 @@ fn measure(corpus: &[&Skill], size: usize) {
         ("`jeito check`", &[JEITO, "check"]),
         ("`jeito check`, five hosts", &[JEITO, "check", "--host", AGENTS]),
     ];
-    let runs = lines.map(|(_, line)| move || run(project, line));
+    let lines = &lines[..if size <= LARGEST_CHECKED { lines.len() } else { lines.len() - 3 }];
+    let runs: Vec<_> = lines.iter().map(|(_, line)| move || run(project, line)).collect();
     let environment = Environment::new(project);
     let library = Library::discover(Host::Jeito, &environment);
     let calls: [(&str, &dyn Fn()); 3] = [

@@ -20,7 +20,8 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    let has_copy = |view: &View| view.library.find(&subject.skill.name, jeito_core::Caller::User).is_ok();
+    let has_copy =
+        |view: &View| view.library.named(&subject.skill.name).any(|copy| copy.standing.is_loaded());
     if subject.causes(Rule::OtherAgentsFolder).next().is_none()
         || subject.views.iter().all(|view| view.is_reader() || has_copy(view))
     {
