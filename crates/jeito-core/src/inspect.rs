@@ -68,8 +68,8 @@ impl Environment {
 ///
 /// ```
 /// # use std::path::Path;
-/// let place = jeito_core::agents_folder(Path::new("/work/.claude/skills/pdf/SKILL.md"));
-/// assert_eq!(place, Some((Path::new("/work"), ".claude/skills")));
+/// let place = jeito_core::agents_folder(Path::new("/repo/.claude/skills/pdf/SKILL.md"));
+/// assert_eq!(place, Some((Path::new("/repo"), ".claude/skills")));
 /// ```
 pub fn agents_folder(path: &Path) -> Option<(&Path, &'static str)> {
     let places = path.ancestors().filter_map(|dir| {

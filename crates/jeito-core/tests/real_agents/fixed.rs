@@ -12,9 +12,9 @@ use serde_json::json;
 use crate::case::{Case, list, text};
 use crate::others::{FOLDER, observe, real_skills};
 
-/// Hosts differ in how they fold white space, escape markup and drop invisible characters.
+/// Hosts differ in how they fold white space, escape markup and drop colour codes and invisible characters.
 fn letters(text: &str) -> String {
-    let text = text.replace("&lt;", "").replace("&gt;", "");
+    let text = text.replace("&lt;", "").replace("&gt;", "").replace("\u{1b}[31m", "");
     text.chars().filter(|character| character.is_alphanumeric()).take(200).collect()
 }
 
@@ -84,10 +84,13 @@ fn claude_code_loads_what_was_fixed() {
     let listing = Case::unpack(&recording).json["observed"]["steps"][0]["events"][0]["listing"].take();
     for (path, meant) in fixed {
         let (fields, folder) = (Host::Jeito.parse(&fs::read(&path).unwrap()).fields, path.parent().unwrap());
-        let start = format!("- {}: ", folder.file_name().unwrap().display());
+        // A `name` that differs from the folder's follows it in brackets.
+        let folder = folder.file_name().unwrap().display();
+        let starts = [format!("- {folder}: "), format!("- {folder} (")];
+        let lines = list(&listing).iter().map(text);
         let entry: String =
-            list(&listing).iter().map(text).skip_while(|line| !line.starts_with(&start)).collect();
-        let shown = entry.strip_prefix(&start).map(|shown| letters(shown).starts_with(&letters(&meant)));
+            lines.skip_while(|line| !starts.iter().any(|start| line.starts_with(start))).collect();
+        let shown = entry.split_once(": ").map(|(_, shown)| letters(shown).starts_with(&letters(&meant)));
         let is_listed = !fields.user_only && fields.paths.is_empty();
         assert_eq!(shown, is_listed.then_some(true), "{}", path.display());
     }
