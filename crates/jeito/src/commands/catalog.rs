@@ -99,11 +99,12 @@ fn report(library: &Library, catalog: &Catalog, output: &mut Output) -> io::Resu
         name_all(label, &|entry| entry.is_cut() && entry.state == state)?;
     }
     name_all("hidden from the model", &|entry| entry.state == State::Hidden && !entry.is_cut())?;
-    name_all("misread (see `jeito list`)", &|entry| {
+    let see = format!("see `jeito list --host {}`", library.host());
+    name_all(&format!("misread ({see})"), &|entry| {
         !entry.span.is_empty() && entry.skill.problems.iter().any(|problem| !problem.lost.is_empty())
     })?;
     name_all("copies that lose to a namesake", &|entry| entry.state == State::Shadowed)?;
-    name_all("skipped (see `jeito list`)", &|entry| entry.state == State::Skipped)
+    name_all(&format!("skipped ({see})"), &|entry| entry.state == State::Skipped)
 }
 
 /// How the budget was spent, such as `built-ins 6,449 + yours 1,551 of 8,000 characters (9,300 needed)`.
