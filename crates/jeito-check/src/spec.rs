@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
-use jeito_core::{Entry, Library, Mapping, Standing, Value, strict_frontmatter};
+use jeito_core::{Entry, Library, Mapping, Value, strict_frontmatter};
 use rayon::prelude::*;
 
 use crate::language::folded;
@@ -177,8 +177,8 @@ pub fn reference_catalog(library: &Library) -> String {
         text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
     };
     let quoted = |text: &str| escaped(text).replace('"', "&quot;").replace('\'', "&#x27;");
-    let is_offered = |standing: &Standing| matches!(standing, Standing::Offered | Standing::NameOnly(_));
-    let entries = library.skills().iter().filter(|skill| is_offered(&skill.standing)).map(|skill| {
+
+    let entries = library.skills().iter().filter(|skill| skill.standing.is_offered()).map(|skill| {
         let declared = skill.fields.name.as_ref().filter(|name| skill.aliases.contains(name) || skill.scope == jeito_core::Scope::Given);
         let dir = skill.path.parent().and_then(|dir| dir.canonicalize().ok());
         let path = dir.zip(skill.path.file_name()).map_or_else(|| skill.path.clone(), |(dir, file)| dir.join(file));

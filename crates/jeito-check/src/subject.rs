@@ -4,9 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
 
-use jeito_core::{
-    Caller, Catalog, CatalogEntry, Document, Entry, Host, Library, Rule, Skill, Standing, State,
-};
+use jeito_core::{Caller, Catalog, CatalogEntry, Document, Entry, Host, Library, Rule, Skill, State};
 
 use crate::cause::{Cause, Causes};
 use crate::markdown::Outline;
@@ -35,7 +33,7 @@ impl View<'_> {
     }
 
     pub(crate) fn is_offered(&self) -> bool {
-        matches!(self.entry.skill.standing, Standing::Offered | Standing::NameOnly(_))
+        self.entry.skill.standing.is_offered()
     }
 
     pub(crate) fn is_loaded(&self) -> bool {

@@ -106,11 +106,12 @@ pub(crate) struct Line {
 impl<'a> Catalog<'a> {
     /// The catalog of `skills`, which are all of the library's or those that have just appeared.
     pub(crate) fn new(library: &Library, skills: Vec<&'a Skill>, is_first: bool) -> Self {
-        let offered: Vec<&Skill> = skills.iter().copied().filter(|skill| is_offered(skill)).collect();
+        let offered: Vec<&Skill> =
+            skills.iter().copied().filter(|skill| skill.standing.is_offered()).collect();
         let listing = library.profile.listing(&offered, &library.environment, is_first);
         let (mut text, mut lines) = (String::new(), listing.lines.into_iter());
         let entries = skills.into_iter().map(|skill| {
-            let line = if is_offered(skill) { lines.next() } else { None };
+            let line = if skill.standing.is_offered() { lines.next() } else { None };
             let start = text.len();
             let Some(line) = line else {
                 let state = match skill.standing {
@@ -161,10 +162,6 @@ impl<'a> Catalog<'a> {
     pub fn cut(&self) -> impl Iterator<Item = &CatalogEntry<'a>> {
         self.entries.iter().filter(|entry| entry.is_cut())
     }
-}
-
-pub(crate) fn is_offered(skill: &Skill) -> bool {
-    matches!(skill.standing, Standing::Offered | Standing::NameOnly(_))
 }
 
 fn cut_reason(rule: Rule, state: State) -> Reason {

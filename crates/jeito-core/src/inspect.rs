@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::catalog::is_offered;
 use crate::discover::misplaced::{AGENTS_FOLDERS, LOOKALIKES};
 use crate::{Catalog, Document, Environment, Fields, Library, Reason, Rule, Skill, discover};
 
@@ -17,8 +16,12 @@ impl Library {
     ///
     /// That is more than the description's size if other entries have first claim on the room.
     pub fn shortfall(&self, catalog: &Catalog, skill: &Skill) -> usize {
-        let offered: Vec<&Skill> =
-            catalog.entries.iter().map(|entry| entry.skill).filter(|skill| is_offered(skill)).collect();
+        let offered: Vec<&Skill> = catalog
+            .entries
+            .iter()
+            .map(|entry| entry.skill)
+            .filter(|skill| skill.standing.is_offered())
+            .collect();
         let position = offered.iter().position(|&other| std::ptr::eq(other, skill));
         let (Some(position), Some(limit)) = (position, catalog.budget.limit) else { return 0 };
         let (mut environment, mut low, mut high) = (self.environment.clone(), limit, catalog.budget.needed);

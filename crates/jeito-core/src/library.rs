@@ -5,7 +5,6 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::catalog::is_offered;
 use crate::host::Profile;
 use crate::{Caller, Catalog, Environment, Host, Note, Reason, Rule, Skill, discover};
 
@@ -61,10 +60,13 @@ impl Library {
         }
         let identity = |skill: &Skill| (skill.name.clone(), skill.path.clone());
         let known: HashSet<(String, PathBuf)> =
-            self.skills.iter().filter(|skill| is_offered(skill)).map(identity).collect();
+            self.skills.iter().filter(|skill| skill.standing.is_offered()).map(identity).collect();
         self.environment.touched.push(file);
         *self = Self::discover(self.host, &self.environment);
-        let new = self.skills.iter().filter(|skill| is_offered(skill) && !known.contains(&identity(skill)));
+        let new = self
+            .skills
+            .iter()
+            .filter(|skill| skill.standing.is_offered() && !known.contains(&identity(skill)));
         Catalog::new(self, new.collect(), false)
     }
 
@@ -147,7 +149,7 @@ impl Library {
         let wanted = name.to_lowercase();
         // A suggestion must not reveal to the model a skill that is hidden from it.
         let known = self.skills.iter().filter(|skill| {
-            if caller == Caller::User { skill.standing.is_loaded() } else { is_offered(skill) }
+            if caller == Caller::User { skill.standing.is_loaded() } else { skill.standing.is_offered() }
         });
         let distances = known.filter_map(|skill| {
             let candidate = skill.name.to_lowercase();

@@ -79,6 +79,11 @@ impl Standing {
     pub fn is_loaded(&self) -> bool {
         !matches!(self, Self::Shadowed(_) | Self::Skipped(_))
     }
+
+    /// Whether the model is told of the skill, room permitting.
+    pub fn is_offered(&self) -> bool {
+        matches!(self, Self::Offered | Self::NameOnly(_))
+    }
 }
 
 /// The plugin that a skill came with.

@@ -71,7 +71,7 @@ pub(super) fn render(
     if request
         .library
         .iter()
-        .any(|other| other.overrides.as_deref() == Some(&skill.name) && crate::catalog::is_offered(other))
+        .any(|other| other.overrides.as_deref() == Some(&skill.name) && other.standing.is_offered())
     {
         text.push('\n');
     }

@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use super::plugin_contents::plain_name;
 use super::settings::Settings;
-use crate::catalog::is_offered;
 use crate::skill::Form;
 use crate::{Note, Reason, Rule, Scope, Skill, Standing};
 
@@ -90,7 +89,7 @@ pub(in crate::host) fn apply(skills: &mut [Skill], settings: &Settings, notes: &
         if skill.standing.is_loaded() {
             apply_override(skill, settings);
         }
-        if !is_offered(skill) {
+        if !skill.standing.is_offered() {
             continue;
         }
         if skill.fields.user_only {
@@ -139,10 +138,10 @@ fn apply_override(skill: &mut Skill, settings: &Settings) {
             skill.remark(reason, "skillOverrides");
         }
         Some("off") => skill.standing = Standing::Skipped(reason(Rule::SwitchedOff)),
-        Some("user-invocable-only") if is_offered(skill) => {
+        Some("user-invocable-only") if skill.standing.is_offered() => {
             skill.standing = Standing::Hidden(reason(Rule::UserOnly));
         }
-        Some("name-only") if is_offered(skill) => {
+        Some("name-only") if skill.standing.is_offered() => {
             skill.standing = Standing::NameOnly(reason(Rule::NameOnlySetting));
         }
         _ => {}

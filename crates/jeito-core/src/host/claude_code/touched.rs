@@ -22,7 +22,7 @@ pub(in crate::host) fn hold_back(
 ) -> Vec<usize> {
     let mut woken = Vec::new();
     for (index, skill) in skills.iter_mut().enumerate().filter(|(_, skill)| !skill.fields.paths.is_empty()) {
-        if !crate::catalog::is_offered(skill) {
+        if !skill.standing.is_offered() {
             continue;
         }
         if skill.plugin.is_some() || skill.form != Form::Skill || is_in_sub_folder(skill) {
