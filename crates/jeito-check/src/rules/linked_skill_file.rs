@@ -8,8 +8,8 @@ pub(super) const LINT: Lint = Lint {
     stage: Some(Stage::Found),
     example: Some(Example {
         host: Host::Codex,
-        wrong: "==> shared/notes/SKILL.md\n---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n==> .agents/skills/notes/SKILL.md -> ../../../shared/notes/SKILL.md\n",
-        right: "==> shared/notes/SKILL.md\n---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n==> .agents/skills/notes -> ../../shared/notes\n",
+        wrong: "==> common/notes/SKILL.md\n---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n==> .agents/skills/notes/SKILL.md -> ../../../common/notes/SKILL.md\n",
+        right: "==> common/notes/SKILL.md\n---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n==> .agents/skills/notes -> ../../common/notes\n",
     }),
     ..Lint::reported(Rule::LinkedSkillFile)
 };
