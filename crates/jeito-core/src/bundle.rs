@@ -90,6 +90,16 @@ impl Skill {
 
     /// Reads a bundled file, given by its path within the skill or by an absolute path that leads into it.
     pub fn read(&self, file: impl AsRef<Path>) -> Result<Vec<u8>, Reason> {
+        let path = self.locate(file)?;
+        let source = Source::open(&path)?;
+        if source.len() > BUNDLE_BYTES {
+            return Err(over_limit("the file is over the limit of 256 MiB for one skill"));
+        }
+        source.into_bytes()
+    }
+
+    /// The real path of a bundled file, given as for [`Self::read`].
+    pub fn locate(&self, file: impl AsRef<Path>) -> Result<PathBuf, Reason> {
         let file = file.as_ref();
         let Some(dir) = self.dir() else {
             let message = format!("`{}` is a single file, and has no bundled files", self.name);
@@ -113,11 +123,8 @@ impl Skill {
         let path = confine(&root, relative).map_err(|reason| {
             if reason.rule == Rule::MissingFile { self.missing(relative) } else { reason }
         })?;
-        let source = Source::open(&path)?;
-        if source.len() > BUNDLE_BYTES {
-            return Err(over_limit("the file is over the limit of 256 MiB for one skill"));
-        }
-        source.into_bytes()
+        Source::open(&path)?;
+        Ok(path)
     }
 
     fn missing(&self, relative: &Path) -> Reason {

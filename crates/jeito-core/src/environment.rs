@@ -28,7 +28,7 @@ pub struct Environment {
     pub model: Option<String>,
     /// The size of the catalog, in place of the one that follows from the model.
     pub budget: Option<usize>,
-    /// Whether the project's skills may grant tools, add hooks and run inline commands.
+    /// Whether the project's grants, hooks and inline commands apply, whatever the record of trust says.
     pub trusted: bool,
     /// The moment from which the age of usage records is measured.
     pub now: SystemTime,
@@ -84,6 +84,12 @@ impl Environment {
             }
         }
         dirs
+    }
+
+    /// The folder that stands for the project: the git root, or else the working directory.
+    pub fn project_root(&self) -> PathBuf {
+        let root = self.project_dirs().pop().filter(|dir| dir.join(".git").exists());
+        root.unwrap_or_else(|| self.working_dir.clone())
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<&str> {

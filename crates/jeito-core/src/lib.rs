@@ -28,7 +28,7 @@
 //!
 //! - An [`Environment`] says where the agent runs. Pass it [`std::env::vars`] to include the user's personal
 //!   skills, and set [`trusted`](Environment::trusted) once the user trusts the project. The crate reads no
-//!   variable itself, prints nothing, runs nothing and writes nothing.
+//!   variable itself, prints nothing and runs nothing. It writes only the records of trust and use, when told to.
 //! - A [`Host`] says whose rules apply. Build on [`Host::Jeito`], which reads what authors meant and never
 //!   loses a protective flag. The others predict another agent, faults included.
 //! - A [`Library`] holds a [`Skill`] for everything that was meant to be one. Its [`Standing`] says how far
@@ -38,6 +38,8 @@
 //! - An [`Activation`] is the text for one [`Call`], with the [`Effects`] for your agent to apply and the
 //!   [`InlineCommand`]s for it to run. A [`Conversation`] sees to it that a body is sent once; tell it when
 //!   you [`compact`](Conversation::compact). [`Library::preload`] does the same for a subagent.
+//! - [`Permissions`] hold the rules of the settings, of active skills and your own. [`Library::decide`] gives
+//!   the [`Decision`] on a [`ToolCall`], and [`Library::trust`] says what a project asks for.
 //!
 //! Nothing is dropped in silence. Whatever a stage leaves out carries a [`Reason`]: a [`Rule`], what
 //! happened, and what to do. Errors are the same type.
@@ -53,8 +55,12 @@ mod inspect;
 mod library;
 pub mod limits;
 mod parse;
+mod permit;
 mod reason;
+mod records;
+mod session;
 mod skill;
+mod trust;
 
 pub use activate::{Activation, Call, Caller, Conversation, Effects, InlineCommand, Preload};
 pub use bundle::{Bundle, BundledFile};
@@ -65,5 +71,8 @@ pub use host::Host;
 pub use inspect::agents_folder;
 pub use library::Library;
 pub use parse::{Document, Effort, Entry, Fields, Mapping, Node, Value, strict_frontmatter};
+pub use permit::{Decision, Hook, HookAnswer, Permissions, Source, ToolCall, Verdict};
 pub use reason::{Note, Problem, Reason, Rule};
+pub use session::{Instructions, ModelChoice};
 pub use skill::{FileId, Plugin, Scope, Skill, Standing, Usage};
+pub use trust::{Claim, Power, Trust};

@@ -34,6 +34,11 @@ impl Library {
         self.host
     }
 
+    /// Where and how it was discovered.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
     /// Every skill and near miss, in the catalog's order.
     pub fn skills(&self) -> &[Skill] {
         &self.skills

@@ -91,6 +91,9 @@ rules! {
     AmbiguousName "ambiguous-name" "Several skills have that name.",
     OutsideSkill "outside-skill" "The path leads out of the skill's folder.",
     MissingFile "missing-file" "The skill holds no such file.",
+    NotPermitted "not-permitted" "A rule or a hook refuses the call, or nobody approved it.",
+    CommandFailed "command-failed" "A skill's command failed, or could not be started.",
+    Sandboxed "sandboxed" "The sandbox blocked or stopped a command, or cut its output.",
     NotApplied "not-applied" "The host does not apply a part of the skill.",
 }
 

@@ -57,7 +57,8 @@ impl Conversation {
         }
     }
 
-    pub(crate) fn id(&self) -> &str {
+    /// What tells this conversation from others.
+    pub fn id(&self) -> &str {
         &self.id
     }
 

@@ -102,7 +102,11 @@ pub struct Activation {
     pub name: String,
     /// The skill's file.
     pub path: PathBuf,
-    /// What to send to the model. Inline commands stand in it unrun; see [`Self::text_with`].
+    /// The folder of its bundled files, if it has one.
+    pub dir: Option<PathBuf>,
+    /// The folder of the plugin that it came with.
+    pub plugin_root: Option<PathBuf>,
+    /// What to send to the model. Inline commands stand in it unrun; see [`Self::fill`].
     pub text: String,
     /// Whether the conversation already has the body, so that `text` is only a short note.
     pub is_repeat: bool,
@@ -119,19 +123,20 @@ pub struct Activation {
 }
 
 impl Activation {
-    /// The text with each command replaced by what `run` returns for it. Output is not scanned again.
-    pub fn text_with<E>(
-        &self,
-        mut run: impl FnMut(&InlineCommand) -> Result<String, E>,
-    ) -> Result<String, E> {
+    /// Replaces each command in the text by what `run` returns for it. Output is not scanned again.
+    ///
+    /// Each command's span then covers its output. After an error, nothing has changed.
+    pub fn fill<E>(&mut self, run: impl FnMut(&InlineCommand) -> Result<String, E>) -> Result<(), E> {
+        let outputs: Vec<String> = self.commands.iter().map(run).collect::<Result<_, _>>()?;
         let (mut text, mut copied) = (String::new(), 0);
-        for command in &self.commands {
+        for (command, output) in self.commands.iter_mut().zip(outputs) {
             text.push_str(&self.text[copied..command.span.start]);
-            text.push_str(&run(command)?);
             copied = command.span.end;
+            command.span = text.len()..text.len() + output.len();
+            text.push_str(&output);
         }
-        text.push_str(&self.text[copied..]);
-        Ok(text)
+        self.text = text + &self.text[copied..];
+        Ok(())
     }
 }
 
@@ -215,6 +220,8 @@ impl Library {
         Ok(Activation {
             name: skill.name.clone(),
             path: skill.path.clone(),
+            dir: skill.dir().map(Into::into),
+            plugin_root: skill.plugin.as_ref().map(|plugin| plugin.root.clone()),
             text,
             is_repeat,
             effects: rendered.effects,

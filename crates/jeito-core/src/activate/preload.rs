@@ -9,10 +9,20 @@ use crate::{Document, Library, Reason, Rule, Skill, Value, discover};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Preload {
+    /// The agent's name.
+    pub name: String,
     /// The agent's file.
     pub path: PathBuf,
     /// The line of its `skills:`.
     pub line: usize,
+    /// What the agent is for.
+    pub description: String,
+    /// The names of the only tools that it has. `None` if it has them all.
+    pub tools: Option<Vec<String>>,
+    /// The tool rules that it is refused, and its model, effort and hooks. An agent's file grants nothing.
+    pub effects: Effects,
+    /// What its file asks for and does not get.
+    pub left_out: Vec<Reason>,
     /// The agent's own instructions.
     pub prompt: String,
     /// The whole body of each skill that could be loaded, in the order named.
@@ -66,7 +76,58 @@ impl Library {
     }
 
     fn preload_from(&self, conversation: &mut Conversation, file: &Skill, document: &Document) -> Preload {
+        let fields = &document.fields;
+        let mut left_out = Vec::new();
+        let is_trusted =
+            fields.hooks.is_none() || self.profile.trusts(file, document, &self.skills, &self.environment);
+        if !is_trusted {
+            let message = format!(
+                "the project is not trusted, so the hooks of {} are not applied",
+                file.path.display()
+            );
+            left_out.push(Reason::new(
+                Rule::UntrustedProject,
+                message,
+                "review it with `jeito trust --list`, then run `jeito trust`",
+            ));
+        }
+        for key in ["permissionMode", "mcpServers", "memory", "isolation", "background", "maxTurns"] {
+            if document.frontmatter.get(key).is_some() {
+                let message = format!("`{key}` in {} is not applied", file.path.display());
+                left_out.push(Reason::new(
+                    Rule::NotApplied,
+                    message,
+                    "a subagent works under its parent's permissions and limits",
+                ));
+            }
+        }
+        let tools = document.frontmatter.get("tools").filter(|tools| **tools != Value::Null);
+        let tools = tools
+            .map(|tools| crate::parse::tool_rules::split(&tools.strings()))
+            .filter(|tools| *tools != ["*"]);
+        for rule in tools.iter().flatten().filter(|tool| tool.contains('(')) {
+            let message = format!(
+                "`{rule}` under `tools` in {} is not a tool's name, and gives it nothing",
+                file.path.display()
+            );
+            left_out.push(Reason::new(
+                Rule::NotApplied,
+                message,
+                "name the whole tool, and narrow it with `disallowedTools`",
+            ));
+        }
         let mut preload = Preload {
+            name: self.agent_name(file),
+            description: fields.description.clone().unwrap_or_default(),
+            tools,
+            effects: Effects {
+                disallowed_tools: fields.disallowed_tools.clone(),
+                model: fields.model.clone(),
+                effort: fields.effort,
+                hooks: fields.hooks.clone().filter(|_| is_trusted),
+                ..Effects::default()
+            },
+            left_out,
             path: file.path.clone(),
             line: crate::reason::line_of(
                 &document.text,

@@ -16,7 +16,10 @@ use serde::{Serialize, Serializer};
 
 use crate::activate::{Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
-use crate::{Document, Environment, Fields, Note, Reason, Skill};
+use crate::trust::Accepted;
+use crate::{
+    Claim, Document, Effort, Environment, Fields, Instructions, ModelChoice, Note, Permissions, Reason, Skill,
+};
 
 /// An agent whose handling of skills is reproduced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,6 +48,8 @@ pub(crate) struct Facts {
     version: &'static str,
     /// Folders, in a project or at home, that show the host to be in use.
     own_folders: &'static [&'static str],
+    /// The files and folders, in a project or at home, that steer it or give it skills.
+    protected_names: &'static [&'static str],
     /// Where in a project a new skill for it is best kept.
     skills_folder: &'static str,
     /// Whether it finds a skill more than one folder down.
@@ -73,6 +78,12 @@ impl Host {
             Host::Copilot => &copilot::FACTS,
             Host::Jeito => &jeito::FACTS,
         }
+    }
+
+    /// The relative paths, such as `.claude`, at which any host looks for settings or skills.
+    /// Whoever can write there can grant themselves power.
+    pub fn protected_names() -> impl Iterator<Item = &'static str> {
+        Self::ALL.iter().flat_map(|host| host.facts().protected_names).copied()
     }
 
     /// The name used on the command line, such as `claude-code`.
@@ -254,6 +265,45 @@ pub(crate) trait Profile: Send + Sync {
     /// Whether a skill past the bundle limits is refused, as opposed to predicted without its files.
     fn enforces_bundle_limits(&self) -> bool {
         false
+    }
+
+    /// The rules of the settings. `None` if the host's permissions are not modelled.
+    fn permissions(&self, _skills: &[Skill], _environment: &Environment) -> Option<Permissions> {
+        None
+    }
+
+    /// What in the project waits for trust. `None` if the host keeps its own record.
+    fn claims(
+        &self,
+        _skills: &[Skill],
+        _environment: &Environment,
+        _accepted: &Accepted,
+    ) -> Option<Vec<Claim>> {
+        None
+    }
+
+    /// Whether the powers of `file`, which reads as `document`, may apply.
+    fn trusts(
+        &self,
+        _file: &Skill,
+        _document: &Document,
+        _skills: &[Skill],
+        _environment: &Environment,
+    ) -> bool {
+        true
+    }
+
+    fn instructions(&self, _environment: &Environment) -> Instructions {
+        Instructions::default()
+    }
+
+    fn model(
+        &self,
+        _name: Option<&str>,
+        _effort: Option<Effort>,
+        _environment: &Environment,
+    ) -> Option<ModelChoice> {
+        None
     }
 
     /// The agent files whose `skills:` are preloaded, unread, in order of precedence.

@@ -3,7 +3,7 @@
 pub(crate) mod fields;
 pub(crate) mod intent;
 pub(crate) mod patch;
-mod tool_rules;
+pub(crate) mod tool_rules;
 mod value;
 pub(crate) mod yaml;
 

@@ -1,7 +1,7 @@
 //! Splitting `allowed-tools` and `disallowed-tools` into rules such as `Bash(git:*)`.
 
 /// Splits as the format defines it: at commas and spaces outside brackets.
-pub(super) fn split(lists: &[&str]) -> Vec<String> {
+pub(crate) fn split(lists: &[&str]) -> Vec<String> {
     lists
         .iter()
         .flat_map(|list| split_at(list, |character| matches!(character, ',' | ' ')))

@@ -3,6 +3,7 @@
 
 #[path = "../support/case.rs"]
 mod case;
+mod permissions;
 #[path = "../support/replay.rs"]
 mod replay;
 

@@ -213,10 +213,7 @@ fn arguments() {
         assert_eq!((call("a;id").commands.len(), rules(&call("a;id").left_out)), (0, vec![Rule::NotApplied]));
     }
     let word = "a'; echo $(id) *";
-    assert_eq!(
-        body_of(&activation.text_with(bash).unwrap()),
-        format!("<{word}><baker's> <x {word}><y {word}><{word}>")
-    );
+    assert_eq!(body_of(&filled(&activation)), format!("<{word}><baker's> <x {word}><y {word}><{word}>"));
 }
 
 #[test]
@@ -230,7 +227,7 @@ fn inline_commands_and_hooks() {
     let commands: Vec<_> =
         activation.commands.iter().map(|command| (command.command.as_str(), command.line)).collect();
     assert_eq!(commands, [("printf a", 37), ("printf b", 38)]);
-    assert_eq!(body_of(&activation.text_with(bash).unwrap()), format!("{examples}Now a and\nb\n"));
+    assert_eq!(body_of(&filled(&activation)), format!("{examples}Now a and\nb\n"));
     let command = format!("sh {}/go.sh", fixture.path("home/.claude/skills/teach").display());
     assert_eq!(json!(activation.effects.hooks), json!({ "Stop": [{ "command": command }] }));
 
@@ -348,4 +345,10 @@ fn anything_not_applied_is_reported() {
     let library = fixture.jeito();
     assert_eq!(states(&library, "agent"), skipped(Rule::SwitchedOff));
     assert!(matches!(library.notes(), [note] if note.reason.message.contains("skillOverrides.spare")));
+}
+
+fn filled(activation: &jeito_core::Activation) -> String {
+    let mut activation = activation.clone();
+    activation.fill(bash).unwrap();
+    activation.text
 }

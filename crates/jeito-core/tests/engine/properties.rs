@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::fixture::{CLAUDE_AND_JEITO, Fixture, body_of};
 
-fn config(cases: u32) -> ProptestConfig {
+pub(crate) fn config(cases: u32) -> ProptestConfig {
     // `PROPTEST_CASES` asks for a longer search.
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
     ProptestConfig {
@@ -216,7 +216,8 @@ proptest! {
         let (bare, filled) = (call(Host::Jeito, ""), call(Host::Jeito, &arguments));
         let written = |activation: &jeito_core::Activation| activation.commands.iter().map(|command| activation.text[command.span.clone()].to_owned()).collect::<Vec<_>>();
         prop_assert_eq!(written(&bare), written(&filled));
-        let predicted = call(Host::ClaudeCode, &arguments).text_with(|_| Ok::<_, ()>(String::new())).unwrap();
-        prop_assert!(body_of(&predicted).starts_with('B'));
+        let mut predicted = call(Host::ClaudeCode, &arguments);
+        predicted.fill(|_| Ok::<_, ()>(String::new())).unwrap();
+        prop_assert!(body_of(&predicted.text).starts_with('B'));
     }
 }

@@ -226,7 +226,9 @@ impl Replay<'_> {
     fn compare_text(&mut self, activation: &Activation, recorded: &Value) {
         const OUTPUT: &str = "\u{10fffd}";
         self.outcome.texts += 1;
-        let ours = self.case.as_recorded(&activation.text_with(|_| Ok::<_, ()>(OUTPUT.to_owned())).unwrap());
+        let mut filled = activation.clone();
+        filled.fill(|_| Ok::<_, ()>(OUTPUT.to_owned())).unwrap();
+        let ours = self.case.as_recorded(&filled.text);
         let is_same = match recorded.as_str() {
             // What we take for a command must not have reached the model unrun.
             Some(recorded)

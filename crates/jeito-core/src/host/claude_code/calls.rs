@@ -6,6 +6,8 @@ use super::placeholders::Variables;
 use super::settings::Settings;
 use super::switches;
 use crate::activate::Request;
+use crate::permit::Manner;
+use crate::permit::rule::name_matches;
 use crate::{Caller, Effects, Reason, Rule, Scope};
 
 /// Refuses a call under the two invocation flags and the deny rules.
@@ -14,6 +16,7 @@ use crate::{Caller, Effects, Reason, Rule, Scope};
 pub(in crate::host) fn permit(
     request: &Request,
     settings: &Settings,
+    manner: Manner,
     is_unlocked: impl Fn() -> bool,
 ) -> Result<(), Reason> {
     let (skill, fields) = (request.skill, &request.document.fields);
@@ -44,7 +47,7 @@ pub(in crate::host) fn permit(
     }
     let names = || std::iter::once(name).chain(&skill.aliases);
     if let Some((path, rule)) =
-        switches::denials(settings).find(|(_, rule)| names().any(|name| denies(rule, name)))
+        switches::denials(settings).find(|(_, rule)| names().any(|name| denies(rule, name, manner)))
     {
         let message = format!("the deny rule `{rule}` in {} keeps the model from `{name}`", path.display());
         return Err(Reason::new(Rule::SwitchedOff, message, format!("the user can run it with /{name}")));
@@ -52,17 +55,9 @@ pub(in crate::host) fn permit(
     switches::without_skill_tool(settings).map_or(Ok(()), Err)
 }
 
-/// Whether `rule` is `Skill(name)`, or `Skill(start *)` for a start of it.
-fn denies(rule: &str, name: &str) -> bool {
-    let Some(pattern) = rule.strip_prefix("Skill(").and_then(|rest| rest.strip_suffix(')')) else {
-        return false;
-    };
-    let pattern = pattern.strip_prefix('/').unwrap_or(pattern);
-    pattern == name
-        || pattern
-            .strip_suffix(":*")
-            .or_else(|| pattern.strip_suffix(" *"))
-            .is_some_and(|start| name.starts_with(start))
+fn denies(rule: &str, name: &str, manner: Manner) -> bool {
+    let pattern = rule.strip_prefix("Skill(").and_then(|rest| rest.strip_suffix(')'));
+    pattern.is_some_and(|pattern| name_matches(pattern, name, manner.is_wary))
 }
 
 /// The effects that the skill declares, less what an administrator forbids.

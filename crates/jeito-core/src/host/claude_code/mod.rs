@@ -11,6 +11,7 @@ pub(super) mod inline;
 mod listing;
 pub(super) mod models;
 pub(super) mod names;
+pub(super) mod permissions;
 pub(super) mod placeholders;
 mod places;
 mod plugin_contents;
@@ -35,7 +36,7 @@ use super::{Facts, Profile};
 use crate::activate::{Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
 use crate::discover::contest;
-use crate::{Caller, Document, Environment, Fields, Note, Reason, Rule, Skill};
+use crate::{Caller, Document, Environment, Fields, Note, Permissions, Reason, Rule, Skill};
 
 pub(super) const FACTS: Facts = Facts {
     id: "claude-code",
@@ -43,6 +44,7 @@ pub(super) const FACTS: Facts = Facts {
     version: "2.1.358",
     own_folders: &[".claude"],
     reads_category_folders: false,
+    protected_names: &[".claude", ".claude.json", ".claude-plugin", ".mcp.json"],
     skills_folder: ".claude/skills",
     user_only_file: None,
     fields: &crate::parse::fields::KEYS,
@@ -121,7 +123,7 @@ impl Profile for ClaudeCode {
             let mut words = request.conversation.prompt().split(crate::parse::is_space);
             words.any(|word| word.strip_prefix('/') == Some(&request.skill.name))
         };
-        calls::permit(request, &self.settings, is_mentioned)
+        calls::permit(request, &self.settings, permissions::MANNER, is_mentioned)
     }
 
     fn render(&self, request: &Request, environment: &Environment) -> Rendered {
@@ -150,6 +152,11 @@ impl Profile for ClaudeCode {
         } else {
             Resend::Everything
         }
+    }
+
+    fn permissions(&self, _: &[Skill], environment: &Environment) -> Option<Permissions> {
+        let is_trusted = || environment.trusted || self.settings.trusts(&environment.working_dir);
+        Some(permissions::read(&self.settings, environment, permissions::MANNER, &is_trusted))
     }
 
     fn has_built_in(&self, name: &str) -> bool {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::settings::{Origin, Settings, whole};
-use crate::{Effort, Environment};
+use crate::{Effort, Environment, ModelChoice};
 
 const SMALL_WINDOW: u32 = 200_000;
 const LARGE_WINDOW: u32 = 1_000_000;
@@ -46,10 +46,35 @@ pub(in crate::host) struct Model {
 impl Model {
     /// The model that the user chose, if any.
     pub(in crate::host) fn chosen(environment: &Environment, settings: &Settings) -> Option<Self> {
-        let name = environment.model.as_deref().or_else(|| settings.variable("ANTHROPIC_MODEL"));
-        let name = name.or_else(|| settings.get("model").and_then(Value::as_str));
-        let name = name.filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case("default"));
-        name.or_else(|| settings.variable("ANTHROPIC_DEFAULT_MODEL")).map(|name| Self::named(name, settings))
+        chosen_name(environment, settings).map(|name| Self::named(name, settings))
+    }
+
+    /// The model to ask an API for. Unlike Claude Code, this keeps an id as it is written.
+    pub(in crate::host) fn to_call(
+        name: Option<&str>,
+        wanted: Option<Effort>,
+        environment: &Environment,
+        settings: &Settings,
+    ) -> ModelChoice {
+        let name = name.or_else(|| chosen_name(environment, settings)).unwrap_or("opus").trim();
+        let bare = name.trim_end_matches("[1m]");
+        let alias = ALIASES.iter().find(|(alias, ..)| alias.eq_ignore_ascii_case(bare));
+        let redirected = alias.and_then(|(_, variable, _)| settings.variable(variable));
+        let id = redirected.or(alias.map(|&(.., id)| id)).unwrap_or(bare).trim_end_matches("[1m]");
+        let model = Self { generation: generation(&id.to_ascii_lowercase()), ..Self::named(name, settings) };
+        let set = [
+            settings.variable("CLAUDE_CODE_EFFORT_LEVEL"),
+            settings.get("effortLevel").and_then(Value::as_str),
+        ];
+        let effort = wanted.or_else(|| set.into_iter().flatten().find_map(Effort::from_name));
+        ModelChoice {
+            id: id.to_owned(),
+            is_claude_alias: alias.is_some() && redirected.is_none(),
+            effort: effort
+                .filter(|_| model.generation != Generation::Early)
+                .map(|effort| model.within_reach(effort)),
+            usual_effort: model.is_known().then(|| model.effort(None, settings)),
+        }
     }
 
     pub(super) fn of_session(environment: &Environment, settings: &Settings) -> Self {
@@ -116,13 +141,24 @@ impl Model {
             .filter(|(layer, _)| layer.origin != Origin::User || default != Effort::Medium);
         let set = levels
             .find_map(|(_, level)| Effort::from_name(level.as_str()?).filter(|&level| level != Effort::Max));
-        match (self.generation, forced.or(wanted).or(set).unwrap_or(default)) {
+        self.within_reach(forced.or(wanted).or(set).unwrap_or(default))
+    }
+
+    fn within_reach(&self, effort: Effort) -> Effort {
+        match (self.generation, effort) {
             (Generation::Early, _)
             | (Generation::Opus45, Effort::XHigh | Effort::Max)
             | (Generation::Version46, Effort::XHigh) => Effort::High,
             (_, effort) => effort,
         }
     }
+}
+
+fn chosen_name<'a>(environment: &'a Environment, settings: &'a Settings) -> Option<&'a str> {
+    let name = environment.model.as_deref().or_else(|| settings.variable("ANTHROPIC_MODEL"));
+    let name = name.or_else(|| settings.get("model").and_then(Value::as_str));
+    let name = name.filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case("default"));
+    name.or_else(|| settings.variable("ANTHROPIC_DEFAULT_MODEL"))
 }
 
 /// Recognises a model also inside a provider's longer id, such as `us.anthropic.claude-sonnet-4-5-20250929-v1:0`.

@@ -15,9 +15,9 @@ const MANAGED_DIR: &str = if cfg!(target_os = "macos") {
 };
 
 pub(in crate::host) struct Places {
-    pub(super) managed: PathBuf,
+    pub(in crate::host) managed: PathBuf,
     /// `~/.claude`, or what replaces it.
-    pub(super) config: Option<PathBuf>,
+    pub(in crate::host) config: Option<PathBuf>,
     /// The file with usage and trust records.
     pub(super) state_file: Option<PathBuf>,
     /// The working directory and its parents, nearest first.

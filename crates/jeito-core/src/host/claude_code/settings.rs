@@ -52,12 +52,14 @@ struct Project {
 }
 
 pub(in crate::host) struct Settings {
-    pub(super) places: Places,
+    pub(in crate::host) places: Places,
     pub(super) strictness: Strictness,
     /// From the weakest to the strongest.
     layers: Vec<Layer>,
     variables: BTreeMap<String, String>,
     state: State,
+    /// Why a file, or its rules or hooks, could not be read.
+    pub(super) lost_restriction: Option<Reason>,
 }
 
 impl Settings {
@@ -73,6 +75,7 @@ impl Settings {
             .as_ref()
             .and_then(|path| read_json(path, Strictness::WholeFile, notes))
             .unwrap_or_default();
+        let earlier_notes = notes.len();
         let layers: Vec<Layer> = files(&places, environment)
             .into_iter()
             .filter_map(|(origin, path)| {
@@ -85,7 +88,23 @@ impl Settings {
         for (name, value) in std::iter::once(&state.env).chain(blocks).flatten() {
             variables.insert(name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         }
-        Self { places, strictness, layers, variables, state }
+        let loses_rules = |note: &&Note| {
+            let is_whole_file = layers.iter().all(|layer| Some(&layer.path) != note.path.as_ref());
+            is_whole_file
+                || ["`permissions`", "`permissions.deny`", "`permissions.ask`", "`hooks."]
+                    .iter()
+                    .any(|key| note.reason.message.starts_with(key))
+        };
+        let lost_restriction =
+            notes[earlier_notes..].iter().find(loses_rules).map(|Note { reason, path }| {
+                let message = format!("{}: {}", path.clone().unwrap_or_default().display(), reason.message);
+                Reason { message: message.into(), ..reason.clone() }
+            });
+        Self { places, strictness, layers, variables, state, lost_restriction }
+    }
+
+    pub(in crate::host) fn layers(&self) -> &[Layer] {
+        &self.layers
     }
 
     /// Each file that sets `key`, with the value, strongest first.
@@ -110,7 +129,7 @@ impl Settings {
     }
 
     /// The value that an administrator gave `key`, for the settings that only they can set.
-    pub(super) fn managed<'a>(&'a self, key: &'a str) -> Option<&'a Value> {
+    pub(in crate::host) fn managed<'a>(&'a self, key: &'a str) -> Option<&'a Value> {
         self.all(key).find(|(layer, _)| layer.origin == Origin::Managed).map(|(_, value)| value)
     }
 

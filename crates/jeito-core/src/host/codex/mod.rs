@@ -28,6 +28,7 @@ pub(super) const FACTS: Facts = Facts {
     user_only_hint: "add agents/openai.yaml to the skill, with `policy.allow_implicit_invocation` set to false",
     user_only_file: Some(("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n")),
     reads_category_folders: true,
+    protected_names: &[".codex"],
     skills_folder: ".agents/skills",
     parse: reading::parse,
     profile: |environment, notes| {

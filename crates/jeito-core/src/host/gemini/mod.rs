@@ -28,6 +28,7 @@ pub(super) const FACTS: Facts = Facts {
     user_only_hint: "decline when it asks to activate the skill, or switch it off with `gemini skills disable NAME`",
     user_only_file: None,
     reads_category_folders: false,
+    protected_names: &[".gemini"],
     skills_folder: ".agents/skills",
     parse: reading::parse,
     profile: |environment, notes| Box::new(Gemini { settings: Settings::read(environment, notes) }),

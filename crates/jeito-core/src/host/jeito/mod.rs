@@ -2,17 +2,20 @@
 //! that one loses something in silence or lets a skill do more than was agreed.
 
 mod commands;
+mod instructions;
 mod listing;
+mod powers;
 mod render;
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use super::claude_code::folders::{self, Reach};
 use super::claude_code::models::Model;
 use super::claude_code::settings::{Settings, Strictness};
-use super::claude_code::{calls, names, placeholders, reading, switches, touched};
+use super::claude_code::{calls, names, permissions, placeholders, reading, switches, touched};
 use super::{Facts, Profile};
 use crate::activate::{Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
@@ -20,8 +23,14 @@ use crate::discover::contest;
 use crate::discover::walk::{self, SEARCH_DEPTH, SKILL_FILE};
 use crate::environment::{file_name, join_parts};
 use crate::parse::intent;
+use crate::permit::Manner;
+use crate::records::{self, UsageRecord};
 use crate::skill::Form;
-use crate::{Caller, Document, Environment, Note, Problem, Reason, Rule, Scope, Skill, Standing};
+use crate::trust::Accepted;
+use crate::{
+    Caller, Claim, Document, Effort, Environment, Instructions, ModelChoice, Note, Permissions, Problem,
+    Reason, Rule, Scope, Skill, Standing,
+};
 
 pub(super) const FACTS: Facts = Facts {
     id: "jeito",
@@ -29,6 +38,7 @@ pub(super) const FACTS: Facts = Facts {
     version: env!("CARGO_PKG_VERSION"),
     own_folders: &[],
     reads_category_folders: true,
+    protected_names: &[".agents", "jeito.toml"],
     skills_folder: ".claude/skills",
     user_only_file: None,
     fields: &crate::parse::fields::KEYS,
@@ -37,7 +47,13 @@ pub(super) const FACTS: Facts = Facts {
     profile: |environment, notes| {
         let settings = Settings::read(environment, Strictness::OneValue, notes);
         let known = Model::chosen(environment, &settings).filter(Model::is_known);
-        Box::new(Jeito { model: known.unwrap_or_else(|| Model::modest(&settings)), settings })
+        let accepted = Accepted::read(environment).map_err(|reason| notes.push(Note { reason, path: None }));
+        Box::new(Jeito {
+            model: known.unwrap_or_else(|| Model::modest(&settings)),
+            settings,
+            accepted: accepted.unwrap_or_else(|()| Accepted::nothing()),
+            is_unchanged: OnceLock::new(),
+        })
     },
 };
 
@@ -52,7 +68,12 @@ const REACH: Reach = Reach {
 struct Jeito {
     settings: Settings,
     model: Model,
+    accepted: Accepted,
+    /// Whether the project still asks for what was accepted. Finding out reads all its skills.
+    is_unchanged: OnceLock<bool>,
 }
+
+const MANNER: Manner = Manner { is_wary: true, asks_to_load: false };
 
 /// `./src` means `/src`.
 fn pattern_as_meant(pattern: &str) -> &str {
@@ -105,6 +126,10 @@ impl Profile for Jeito {
         names::grant_aliases(skills, |_| false);
         name_twins_by_path(skills, environment);
         self.settings.fill_usage(skills);
+        match records::read(environment) {
+            Ok(record) => add_own_usage(skills, &record),
+            Err(reason) => notes.push(Note { reason, path: None }),
+        }
         for skill in skills.iter_mut().filter(|skill| skill.standing.is_loaded() && skill.form == Form::Skill)
         {
             if !skill.path.ends_with(SKILL_FILE) {
@@ -156,13 +181,48 @@ impl Profile for Jeito {
                 std::iter::once(&skill.name).chain(&skill.aliases).any(|name| mentions(body, name))
             })
         };
-        calls::permit(request, &self.settings, || {
+        calls::permit(request, &self.settings, MANNER, || {
             request.document.fields.model_only && is_named_by_active_skill()
         })
     }
 
     fn render(&self, request: &Request, environment: &Environment) -> Rendered {
-        render::render(request, environment, &self.settings, &self.model)
+        let is_trusted = || self.trusts(request.skill, request.document, request.library, environment);
+        render::render(request, environment, &self.settings, &self.model, is_trusted)
+    }
+
+    fn permissions(&self, skills: &[Skill], environment: &Environment) -> Option<Permissions> {
+        Some(permissions::read(&self.settings, environment, MANNER, &|| {
+            self.trusts_project(skills, environment)
+        }))
+    }
+
+    fn claims(&self, skills: &[Skill], environment: &Environment, accepted: &Accepted) -> Option<Vec<Claim>> {
+        Some(self.all_claims(&skills.iter().collect::<Vec<_>>(), environment, accepted))
+    }
+
+    fn trusts(&self, file: &Skill, document: &Document, skills: &[Skill], environment: &Environment) -> bool {
+        // The file is judged again as it was just read, since it may have changed since the project was.
+        let is_as_accepted = || {
+            powers::claim_of(file, document, environment, &self.accepted)
+                .is_none_or(|claim| claim.is_accepted)
+        };
+        !file.needs_trust()
+            || environment.trusted
+            || (self.trusts_project(skills, environment) && is_as_accepted())
+    }
+
+    fn instructions(&self, environment: &Environment) -> Instructions {
+        instructions::read(&self.settings, environment)
+    }
+
+    fn model(
+        &self,
+        name: Option<&str>,
+        effort: Option<Effort>,
+        environment: &Environment,
+    ) -> Option<ModelChoice> {
+        Some(Model::to_call(name, effort, environment, &self.settings))
     }
 
     fn numbered_placeholders(&self, document: &Document) -> Vec<(Range<usize>, usize)> {
@@ -190,6 +250,16 @@ impl Profile for Jeito {
 
     fn agents(&self, environment: &Environment) -> Vec<Skill> {
         folders::agents(environment, &self.settings, REACH)
+    }
+}
+
+/// Adds the calls that Jeito has counted to Claude Code's.
+fn add_own_usage(skills: &mut [Skill], record: &UsageRecord) {
+    for skill in skills {
+        if let Some(used) = record.skills.get(&skill.name) {
+            skill.usage.count = skill.usage.count.saturating_add(used.count);
+            skill.usage.last_used = skill.usage.last_used.max(used.last_used);
+        }
     }
 }
 

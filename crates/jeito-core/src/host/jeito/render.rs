@@ -7,8 +7,8 @@ use crate::activate::{Rendered, Request};
 use crate::host::claude_code::inline::Inline;
 use crate::host::claude_code::models::Model;
 use crate::host::claude_code::placeholders::{self, Placeholder, Variables};
-use crate::host::claude_code::settings::Settings;
-use crate::host::claude_code::{calls, words};
+use crate::host::claude_code::settings::{Origin, Settings};
+use crate::host::claude_code::{calls, permissions, words};
 use crate::reason::line_of;
 use crate::{Environment, InlineCommand, Reason, Rule, Scope};
 
@@ -17,6 +17,7 @@ pub(super) fn render(
     environment: &Environment,
     settings: &Settings,
     model: &Model,
+    is_trusted: impl Fn() -> bool,
 ) -> Rendered {
     let (skill, fields) = (request.skill, &request.document.fields);
     let variables = Variables::new(
@@ -44,7 +45,8 @@ pub(super) fn render(
             "move it into the running text if it is meant to run",
         ));
     }
-    if skill.needs_trust() && !environment.trusted {
+    let has_powers = !effects.allowed_tools.is_empty() || effects.hooks.is_some() || !meant.is_empty();
+    if has_powers && !is_trusted() {
         let withheld = [
             (!std::mem::take(&mut effects.allowed_tools).is_empty(), "`allowed-tools`"),
             (effects.hooks.take().is_some(), "hooks"),
@@ -52,15 +54,25 @@ pub(super) fn render(
         ];
         let withheld: Vec<&str> =
             withheld.into_iter().filter_map(|(is_withheld, what)| is_withheld.then_some(what)).collect();
-        if !withheld.is_empty() {
-            let message =
-                format!("the project is not trusted, so these are not applied: {}", withheld.join(", "));
-            left_out.push(Reason::new(
-                Rule::UntrustedProject,
-                message,
-                "read the skill, then trust the project (`--trust`)",
-            ));
-        }
+        let message =
+            format!("the project is not trusted, so these are not applied: {}", withheld.join(", "));
+        left_out.push(Reason::new(
+            Rule::UntrustedProject,
+            message,
+            "review it with `jeito trust --list`, then run `jeito trust`",
+        ));
+    }
+    let origin = match skill.scope {
+        Scope::Enterprise => Origin::Managed,
+        _ if skill.needs_trust() => Origin::Project,
+        _ => Origin::User,
+    };
+    if permissions::are_hooks_off(settings, origin) && effects.hooks.take().is_some() {
+        left_out.push(Reason::new(
+            Rule::NotApplied,
+            "a setting keeps the hooks from running",
+            "remove `disableAllHooks`, or ask the administrator",
+        ));
     }
     // Whoever forbids inline commands, no other settings file allows them again.
     let is_shell_disabled = settings.all("disableSkillShellExecution").any(|(_, value)| *value == true);
@@ -107,7 +119,7 @@ pub(super) fn takes_numbers(fields: &crate::Fields) -> bool {
     fields.argument_hint.is_some() || !fields.arguments.is_empty()
 }
 
-fn with_line_feeds(text: &str) -> Cow<'_, str> {
+pub(super) fn with_line_feeds(text: &str) -> Cow<'_, str> {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
 }
 

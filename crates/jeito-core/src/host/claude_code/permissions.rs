@@ -1,0 +1,160 @@
+//! The permission rules, mode and hooks in Claude Code's settings files.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::settings::{Layer, Origin, Settings};
+use crate::permit::{Manner, Mode};
+use crate::{Environment, Hook, Permissions, Reason, Rule, Source, Verdict};
+
+pub(super) const MANNER: Manner = Manner { is_wary: false, asks_to_load: true };
+
+/// `is_trusted` is asked only if a project's file would widen something.
+pub(in crate::host) fn read(
+    settings: &Settings,
+    environment: &Environment,
+    manner: Manner,
+    is_trusted: &dyn Fn() -> bool,
+) -> Permissions {
+    let mut permissions = Permissions::new(environment, manner);
+    for dir in settings.places.config.iter().chain([&settings.places.managed]) {
+        permissions.protect(dir);
+    }
+    permissions.fault = settings.lost_restriction.clone().filter(|_| manner.is_wary);
+    let is_locked = settings.managed("allowManagedPermissionRulesOnly") == Some(&Value::Bool(true));
+    let mut waiting: Vec<&Path> = Vec::new();
+    let may_widen = |layer: &Layer| layer.origin != Origin::Project || is_trusted();
+    for (layer, values) in settings.all("permissions").rev() {
+        let is_overruled = is_locked && layer.origin != Origin::Managed;
+        let is_widening = !grants(values).is_empty();
+        let widens = is_widening && !is_overruled && may_widen(layer);
+        if is_widening && is_overruled {
+            let message = format!(
+                "what {} allows is void under `allowManagedPermissionRulesOnly`",
+                layer.path.display()
+            );
+            permissions.left_out.push(Reason::new(Rule::NotApplied, message, "ask the administrator"));
+        } else if is_widening && !widens {
+            waiting.push(&layer.path);
+        }
+        apply(&mut permissions, layer, values, widens, environment);
+    }
+    for (layer, hooks) in settings.all("hooks") {
+        if are_hooks_off(settings, layer.origin) || hooks.as_object().is_none_or(serde_json::Map::is_empty) {
+            continue;
+        }
+        if !may_widen(layer) {
+            waiting.push(&layer.path);
+            continue;
+        }
+        for mut hook in Hook::all(hooks, &Source::File(layer.path.clone()), &mut permissions.left_out) {
+            let own = layer.path.parent().unwrap_or(&layer.path);
+            hook.reads = named_files(&hook.command, environment, None);
+            // A project must not reach the user's files by naming them.
+            hook.reads.retain(|file| {
+                layer.origin != Origin::Project || file.starts_with(environment.project_root())
+            });
+            hook.reads.extend(Some(own.join("hooks")).filter(|dir| dir.is_dir() && !dir.is_symlink()));
+            permissions.hooks.push(hook);
+        }
+    }
+    waiting.dedup();
+    permissions.left_out.extend(waiting.into_iter().map(|path| {
+        let message =
+            format!("the project is not trusted, so what {} allows or runs is not applied", path.display());
+        Reason::new(
+            Rule::UntrustedProject,
+            message,
+            "review it with `jeito trust --list`, then run `jeito trust`",
+        )
+    }));
+    permissions
+}
+
+/// Whether a setting switches off the hooks of `origin`. A file never switches off those of a higher authority.
+pub(in crate::host) fn are_hooks_off(settings: &Settings, origin: Origin) -> bool {
+    let authority =
+        |origin| [Origin::Project, Origin::User, Origin::Managed].iter().position(|&it| it == origin);
+    (origin != Origin::Managed && settings.managed("allowManagedHooksOnly") == Some(&Value::Bool(true)))
+        || settings
+            .all("disableAllHooks")
+            .any(|(layer, value)| *value == true && authority(layer.origin) >= authority(origin))
+}
+
+/// What in the value of `permissions` lets more run without a question.
+pub(in crate::host) fn grants(permissions: &Value) -> Vec<String> {
+    let mode = (permissions["defaultMode"] == "acceptEdits").then(|| "defaultMode: acceptEdits".to_owned());
+    texts(&permissions["allow"]).map(str::to_owned).chain(mode).collect()
+}
+
+fn texts(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
+fn apply(
+    permissions: &mut Permissions,
+    layer: &Layer,
+    values: &Value,
+    widens: bool,
+    environment: &Environment,
+) {
+    let not_applied = |what: &str, hint: &'static str| {
+        Reason::new(Rule::NotApplied, format!("{what} in {} is not applied", layer.path.display()), hint)
+    };
+    let own = layer.path.ancestors().nth(if layer.origin == Origin::Project { 2 } else { 1 });
+    for verdict in [Verdict::Deny, Verdict::Ask].into_iter().chain(widens.then_some(Verdict::Allow)) {
+        for rule in texts(&values[verdict.name()]) {
+            permissions.add_or_report(verdict, rule, Source::File(layer.path.clone()), own);
+        }
+    }
+    match values["defaultMode"].as_str() {
+        Some("dontAsk") => permissions.mode = Mode::DontAsk,
+        Some("plan") => permissions.mode = Mode::Plan,
+        Some("acceptEdits") if widens => permissions.mode = Mode::AcceptEdits,
+        Some("default" | "manual") if layer.origin != Origin::Project => permissions.mode = Mode::Ask,
+        Some(mode @ ("auto" | "bypassPermissions")) => {
+            permissions
+                .left_out
+                .push(not_applied(&format!("`defaultMode: {mode}`"), "allow the tools by name"));
+        }
+        _ => {}
+    }
+    for dir in texts(&values["additionalDirectories"]) {
+        if layer.origin == Origin::Project {
+            permissions.left_out.push(not_applied(
+                "`additionalDirectories`",
+                "a project cannot widen the sandbox: pass `--add-dir`",
+            ));
+            break;
+        }
+        permissions.let_read(&with_home(dir, environment));
+    }
+}
+
+fn with_home(path: &str, environment: &Environment) -> PathBuf {
+    match (path.strip_prefix("~/").or_else(|| path.strip_prefix("$HOME/")), environment.home()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => environment.resolve(path),
+    }
+}
+
+/// The real files that a command or rule names, such as the script that it runs.
+pub(in crate::host) fn named_files(
+    text: &str,
+    environment: &Environment,
+    skill_dir: Option<&Path>,
+) -> Vec<PathBuf> {
+    let plain = text.replace(['"', '\'', '{', '}'], "");
+    let words = plain.split(|character: char| character.is_whitespace() || "();|&<>".contains(character));
+    let places = words
+        .map(|word| word.trim_end_matches(":*"))
+        .filter(|word| word.contains(['/', '.']))
+        .flat_map(|word| {
+            let from = |variable: &str, dir: Option<&Path>| Some(dir?.join(word.strip_prefix(variable)?));
+            let known = from("$CLAUDE_SKILL_DIR/", skill_dir)
+                .or_else(|| from("$CLAUDE_PROJECT_DIR/", Some(&environment.working_dir)));
+            [known.or_else(|| Some(with_home(word, environment))), skill_dir.map(|dir| dir.join(word))]
+        });
+    places.flatten().filter_map(|path| path.canonicalize().ok()).filter(|path| path.is_file()).collect()
+}
