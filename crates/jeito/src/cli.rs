@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
-use crate::commands::{catalog, check, explain, list, load, new, preload, read, why};
+use crate::commands::{can, catalog, check, exec, explain, list, load, new, preload, read, run, trust, why};
 
 /// See what each agent's model receives from your skills, and why.
 #[derive(Parser)]
@@ -38,6 +38,14 @@ pub(crate) enum Command {
     Read(read::Arguments),
     /// Print the skills that a subagent starts with
     Preload(preload::Arguments),
+    /// Say whether a tool call is allowed, asks or is denied, and by which rule
+    Can(can::Arguments),
+    /// Give a prompt to a model that has the skills, under the permissions and in the sandbox
+    Run(run::Arguments),
+    /// Run a skill's script in the sandbox
+    Exec(exec::Arguments),
+    /// Accept the project's grants, hooks and inline commands as they are now
+    Trust(trust::Arguments),
 }
 
 #[derive(Args)]
@@ -46,7 +54,7 @@ pub(crate) struct Options {
     /// Work as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
     pub(crate) directory: Option<PathBuf>,
-    /// Whose rules to apply; may be repeated [default: the agents in use; for the three levels, jeito]
+    /// Whose rules to apply; may be repeated [default: the agents in use; where skills are loaded or run, jeito]
     #[arg(long = "host", value_name = "ID", global = true, value_delimiter = ',', value_parser = host_parser())]
     pub(crate) hosts: Vec<Host>,
     /// The model, which sets the catalog's budget [default: the host's setting]
@@ -70,6 +78,9 @@ pub(crate) struct Options {
     /// Trust the project's grants, hooks and inline commands for this call
     #[arg(long, global = true)]
     pub(crate) trust: bool,
+    /// Answer ordinary questions with yes. It never approves a tool call or trust
+    #[arg(long, short, global = true)]
+    pub(crate) yes: bool,
     /// Print JSON
     #[arg(long, global = true)]
     pub(crate) json: bool,

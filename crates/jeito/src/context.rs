@@ -80,6 +80,20 @@ impl Context {
         outcome
     }
 
+    /// Refuses another host for `command`: those are predicted, and never run.
+    pub(crate) fn require_own_host(&self, command: &str) -> Result<(), Failure> {
+        self.chosen_hosts.iter().find(|&&host| host != Host::Jeito).map_or(Ok(()), |host| {
+            Err(Failure::unusable(
+                format!("`{command}` works under Jeito's own rules, not those of {}", host.title()),
+                "leave out --host",
+            ))
+        })
+    }
+
+    pub(crate) fn own_library(&self, command: &str) -> Result<&'static Library, Failure> {
+        self.require_own_host(command).map(|()| self.discover(Host::Jeito))
+    }
+
     /// `paths` as absolute ones, if they all exist.
     pub(crate) fn existing(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         let resolved = paths.iter().map(|path| {
@@ -93,12 +107,6 @@ impl Context {
             resolved.symlink_metadata().map(|_| resolved).map_err(missing)
         });
         resolved.collect()
-    }
-
-    /// The folder that paths in reports for other programs start from: the git root, else the working directory.
-    pub(crate) fn root(&self) -> PathBuf {
-        let root = self.environment.project_dirs().pop().filter(|dir| dir.join(".git").exists());
-        root.unwrap_or_else(|| self.environment.working_dir.clone())
     }
 
     /// The library lives as long as the process: freeing it skill by skill would only delay the exit.

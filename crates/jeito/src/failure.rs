@@ -11,6 +11,8 @@ pub(crate) enum Failure {
     Reported,
     /// The command could not run. Status 2.
     Unusable { message: String, hint: String },
+    /// A script ended with this status.
+    Status(u8),
     /// The result could not be written. Status 2, unless the reader has simply had enough.
     Write(io::Error),
 }
@@ -18,6 +20,20 @@ pub(crate) enum Failure {
 impl Failure {
     pub(crate) fn unusable(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::Unusable { message: message.into(), hint: hint.into() }
+    }
+
+    /// A reason for which the command could not run at all.
+    pub(crate) fn from_reason(reason: Reason) -> Self {
+        Self::unusable(reason.message, reason.hint)
+    }
+
+    /// The cause and the next step, unless they have been shown.
+    pub(crate) fn words(&self) -> Option<(&str, &str)> {
+        match self {
+            Self::Refused(reason) => Some((&reason.message, &reason.hint)),
+            Self::Unusable { message, hint } => Some((message, hint)),
+            _ => None,
+        }
     }
 }
 

@@ -6,6 +6,8 @@ mod config;
 mod context;
 mod failure;
 mod output;
+mod rule_flags;
+mod sandbox_flags;
 
 use std::process::ExitCode;
 
@@ -34,5 +36,9 @@ fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Resu
         Command::Load(arguments) => commands::load::run(&arguments, context, output),
         Command::Read(arguments) => commands::read::run(&arguments, context, output),
         Command::Preload(arguments) => commands::preload::run(&arguments, context, output),
+        Command::Can(arguments) => commands::can::run(&arguments, context, output),
+        Command::Run(arguments) => commands::run::run(&arguments, context, output),
+        Command::Exec(arguments) => commands::exec::run(&arguments, context, output),
+        Command::Trust(arguments) => commands::trust::run(&arguments, context, output),
     }
 }

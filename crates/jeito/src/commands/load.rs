@@ -1,18 +1,21 @@
-//! `jeito load`: level 2. It prints what the model would receive, and runs nothing.
+//! `jeito load`: level 2. It prints what the model would receive.
 
 use std::io;
 
 use clap::{Args, ValueEnum};
+use jeito_agent::{Event, Frontend, Gate, Options, Question};
 use jeito_core::{
     Activation, BundledFile, Call, Caller, Conversation, Effects, Host, InlineCommand, Library, Problem,
     Reason, Rule,
 };
 use serde::Serialize;
 
+use super::run::console;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::text::{counted, grouped, some_of};
 use crate::output::{JsonPath, Output};
+use crate::sandbox_flags::SandboxFlags;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -33,6 +36,53 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "ID")]
     #[expect(clippy::doc_markdown, reason = "this is help text")]
     session_id: Option<String>,
+    #[command(flatten)]
+    inline: Inline,
+}
+
+/// How inline commands are run. On another agent's host they never are.
+#[derive(Args)]
+pub(super) struct Inline {
+    /// Leave inline commands in the text, unrun
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
+}
+
+/// Asks about commands and passes on warnings. Stdout is the text's alone.
+struct Asker<'a>(&'a mut Output);
+
+impl Frontend for Asker<'_> {
+    fn event(&mut self, event: Event) {
+        if let Event::Warning(reason) = event {
+            _ = self.0.warning(None, reason);
+        }
+    }
+
+    fn approve(&mut self, question: Question) -> bool {
+        console::ask(self.0, question)
+    }
+}
+
+impl Inline {
+    /// Puts the output of the inline commands into the text. Returns whether it has.
+    pub(super) fn fill(
+        &self,
+        library: &Library,
+        activation: &mut Activation,
+        output: &mut Output,
+    ) -> Result<bool, Failure> {
+        if self.dry_run || library.host() != Host::Jeito || activation.commands.is_empty() {
+            return Ok(false);
+        }
+        let environment = library.environment();
+        let sandbox = self.sandbox.widen(Options::new(environment).sandbox, environment)?;
+        let mut gate = Gate::new(library, Conversation::default(), sandbox)?;
+        gate.permissions.activate(activation);
+        gate.fill(library, activation, &mut Asker(output))?;
+        Ok(true)
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -65,6 +115,7 @@ pub(super) struct Json<'a> {
     #[serde(flatten)]
     effects: &'a Effects,
     commands: &'a [InlineCommand],
+    commands_ran: bool,
     files: &'a [BundledFile],
     estimated_tokens: Tokens,
     left_out: &'a [Reason],
@@ -88,7 +139,7 @@ impl Tokens {
 }
 
 impl<'a> Json<'a> {
-    pub(super) fn new(library: &Library, activation: &'a Activation) -> Self {
+    pub(super) fn new(library: &Library, activation: &'a Activation, commands_ran: bool) -> Self {
         Self {
             host: library.host(),
             name: &activation.name,
@@ -96,6 +147,7 @@ impl<'a> Json<'a> {
             text: &activation.text,
             effects: &activation.effects,
             commands: &activation.commands,
+            commands_ran,
             files: &activation.files,
             estimated_tokens: Tokens::of(library, activation),
             left_out: &activation.left_out,
@@ -119,17 +171,18 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
             (None, Who::Model) => Caller::Model,
         };
         let (library, name) = context.locate(library, &arguments.skill, caller)?;
-        let activation = library
+        let mut activation = library
             .activate(&mut conversation, Call::new(caller, &name).with_arguments(&arguments.text()))?;
+        let has_run = arguments.inline.fill(library, &mut activation, output)?;
         if output.is_json {
-            return Ok(output.json(&Json::new(library, &activation))?);
+            return Ok(output.json(&Json::new(library, &activation, has_run))?);
         }
         output.verbatim(activation.text.as_bytes())?;
-        Ok(report(library, &activation, output)?)
+        Ok(report(library, &activation, has_run, output)?)
     })
 }
 
-fn activate_either_way(
+pub(super) fn activate_either_way(
     library: &Library,
     conversation: &mut Conversation,
     skill: &str,
@@ -143,7 +196,12 @@ fn activate_either_way(
 }
 
 /// What comes with the text.
-pub(super) fn report(library: &Library, activation: &Activation, output: &mut Output) -> io::Result<()> {
+pub(super) fn report(
+    library: &Library,
+    activation: &Activation,
+    has_run: bool,
+    output: &mut Output,
+) -> io::Result<()> {
     let (effects, tokens) = (&activation.effects, Tokens::of(library, activation));
     output.fact(
         library.host().id(),
@@ -182,10 +240,12 @@ pub(super) fn report(library: &Library, activation: &Activation, output: &mut Ou
         output.fact(label, text)?;
     }
     for command in &activation.commands {
-        output.fact(
-            &format!("inline command on line {}, not run", command.line),
-            &activation.text[command.span.clone()],
-        )?;
+        let (state, text) = if has_run {
+            ("run", command.command.as_str())
+        } else {
+            ("not run", &activation.text[command.span.clone()])
+        };
+        output.fact(&format!("inline command on line {}, {state}", command.line), text)?;
     }
     activation.problems.iter().try_for_each(|problem| output.problem(&activation.path, problem))?;
     activation.left_out.iter().try_for_each(|reason| output.warning(None, reason))

@@ -1,11 +1,15 @@
 //! A module per command. Each one asks the library and presents the answer.
 
+pub(crate) mod can;
 pub(crate) mod catalog;
 pub(crate) mod check;
+pub(crate) mod exec;
 pub(crate) mod explain;
 pub(crate) mod list;
 pub(crate) mod load;
 pub(crate) mod new;
 pub(crate) mod preload;
 pub(crate) mod read;
+pub(crate) mod run;
+pub(crate) mod trust;
 pub(crate) mod why;

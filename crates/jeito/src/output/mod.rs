@@ -78,6 +78,38 @@ impl Output {
         write!(self.stdout, "{}{ending}", visible(&text))
     }
 
+    /// Prints the next piece of a reply at once.
+    pub(crate) fn stream(&mut self, text: &str) -> io::Result<()> {
+        let text = if self.is_terminal { visible(text) } else { text.into() };
+        self.stdout.write_all(text.as_bytes())?;
+        self.stdout.flush()
+    }
+
+    /// Passes on what a script wrote to its stderr, as [`Self::verbatim`] does for stdout.
+    pub(crate) fn relay_errors(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.stdout.flush()?;
+        let mut stderr = io::stderr();
+        _ = if stderr.is_terminal() {
+            stderr.write_all(visible(&String::from_utf8_lossy(bytes)).as_bytes())
+        } else {
+            stderr.write_all(bytes)
+        };
+        self.is_mid_line = bytes.last().map_or(self.is_mid_line, |&last| last != b'\n');
+        Ok(())
+    }
+
+    /// Asks for a yes or a no. `None` if there is no terminal to ask on.
+    pub(crate) fn confirm(&mut self, question: &str) -> io::Result<Option<bool>> {
+        self.stdout.flush()?;
+        if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+            return Ok(None);
+        }
+        write!(anstream::stderr(), "{question} {BOLD}[y/N]{BOLD:#} ")?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        Ok(Some(["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
+    }
+
     /// Prints `text` with its paths shortened, indented, and wrapped to the terminal if there is one.
     pub(crate) fn paragraph(&mut self, indent: usize, text: &str) -> io::Result<()> {
         let width = Self::columns().map_or(usize::MAX, |columns| columns.saturating_sub(indent).max(20));
@@ -144,6 +176,10 @@ impl Output {
         self.aside(format_args!("{style}{BOLD}{label}:{style:#} {message}\n  {DIM}help:{DIM:#} {hint}"))
     }
 
+    pub(crate) fn error(&mut self, message: &str, hint: &str) -> io::Result<()> {
+        self.diagnostic(BAD, "error", message, hint)
+    }
+
     pub(crate) fn warning(&mut self, place: Option<String>, reason: &Reason) -> io::Result<()> {
         let message =
             place.map_or_else(|| reason.message.to_string(), |place| format!("{place}: {}", reason.message));
@@ -177,6 +213,7 @@ impl Output {
             Ok(()) => return ExitCode::SUCCESS,
             Err(Failure::Write(error)) if error.kind() == ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
             Err(Failure::Reported) => return ExitCode::FAILURE,
+            Err(Failure::Status(status)) => return ExitCode::from(status),
             Err(Failure::Refused(reason)) => {
                 _ = self.diagnostic(BAD, &format!("error[{}]", reason.rule), &reason.message, &reason.hint);
                 return ExitCode::FAILURE;

@@ -34,7 +34,7 @@ fn load() {
     let lines: [&[&str]; 7] = [
         &["load", "api-docs", "GET /orders"],
         &["load", "deploy-prod"],
-        &["load", "deploy-prod", "--trust"],
+        &["load", "deploy-prod", "--trust", "--dry-run"],
         &["load", "deploy-prod", "--as", "model", "--host", "jeito", "--host", "claude-code"],
         &["load", "onboarding", "--host", "claude-code"],
         &["load", "relase-notes", "--json"],
@@ -45,7 +45,7 @@ fn load() {
 
 #[test]
 fn load_as_json_carries_everything_for_an_agent() {
-    let answer = Sandbox::team().json(&["load", "deploy-prod", "--trust"]);
+    let answer = Sandbox::team().json(&["load", "deploy-prod", "--trust", "--dry-run"]);
     assert_eq!(answer["allowed_tools"], json!(["Bash(git tag *)", "Bash(git push *)"]));
     assert_eq!(
         (&answer["commands"][0]["command"], &answer["commands"][0]["line"]),

@@ -4,6 +4,10 @@
 mod check;
 mod docs;
 mod doctor;
+mod exec;
 mod levels;
 mod list;
+mod reports;
+mod run;
 mod sandbox;
+mod subagents;

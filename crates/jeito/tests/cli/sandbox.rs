@@ -12,6 +12,7 @@ pub(crate) struct Sandbox {
     _guard: TempDir,
 }
 
+#[derive(Debug)]
 pub(crate) struct Answer {
     pub(crate) status: i32,
     pub(crate) stdout: String,
@@ -64,12 +65,42 @@ impl Sandbox {
             .args(arguments)
             .current_dir(self.root.join("project"))
             .env_clear()
-            .env("HOME", self.root.join("home"));
+            .env("HOME", self.root.join("home"))
+            .env("PATH", "/usr/local/bin:/usr/bin:/bin");
         command
     }
 
+    /// A project skill with a description, `more` frontmatter lines, and `body`.
+    pub(crate) fn skill(&self, name: &str, more: &str, body: &str) -> &Self {
+        self.file(
+            &format!("project/.claude/skills/{name}/SKILL.md"),
+            format!("---\ndescription: Does {name} things.\n{more}\n---\n{body}"),
+        )
+    }
+
+    /// The files of a case in the engine's `reports.json`.
+    pub(crate) fn report(id: &str) -> Self {
+        let cases: Vec<Value> =
+            serde_json::from_str(include_str!("../../../jeito-core/tests/engine/reports.json")).unwrap();
+        let sandbox = Self::new();
+        for (name, content) in
+            cases.iter().find(|case| case["id"] == id).unwrap()["files"].as_object().unwrap()
+        {
+            sandbox.file(name, content.as_str().unwrap());
+        }
+        sandbox
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.root.join(name)).ok()
+    }
+
     pub(crate) fn run(&self, arguments: &[&str]) -> Answer {
-        let output = self.command(arguments).output().unwrap();
+        self.answer(&mut self.command(arguments))
+    }
+
+    pub(crate) fn answer(&self, command: &mut Command) -> Answer {
+        let output = command.output().unwrap();
         let masked =
             |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(self.root.to_str().unwrap(), "[root]");
         Answer {

@@ -103,8 +103,8 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     match if output.is_json { Format::Json } else { arguments.format } {
         Format::Text => compiler::write(&report, &shown, &judges, output)?,
         Format::Json => json::write(&report, if standard.is_some() { &[] } else { &hosts }, output)?,
-        Format::Sarif => sarif::write(&report, least, &context.root(), output)?,
-        Format::Github => github::write(&shown, &context.root(), output)?,
+        Format::Sarif => sarif::write(&report, least, &context.environment.project_root(), output)?,
+        Format::Github => github::write(&shown, &context.environment.project_root(), output)?,
     }
     let failing = if arguments.strict { Severity::Warning } else { Severity::Error };
     if has_failed {

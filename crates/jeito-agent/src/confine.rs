@@ -1,0 +1,102 @@
+//! The sandbox's policy for a conversation, and its outcomes in words.
+
+use std::path::{Path, PathBuf};
+
+use jeito_core::{Environment, Host, Library, Permissions, Reason, Rule};
+use jeito_sandbox::{Blocked, End, Outcome, Policy};
+
+/// The default policy: no network, no variables, and no writing. Widen its fields as the user asks.
+pub fn sandbox(environment: &Environment) -> Policy {
+    let mut policy = Policy::new(&environment.working_dir);
+    policy.home = environment.home();
+    if let Some(path) = environment.variables.get("PATH") {
+        policy.search_path.clone_from(path);
+    }
+    policy.protected_names = Host::protected_names().map(PathBuf::from).collect();
+    policy.withheld_variables = environment.variables.keys().cloned().collect();
+    policy
+}
+
+/// `base`, with the active skills readable and the deny rules in force.
+pub(crate) fn under(base: &Policy, library: &Library, permissions: &Permissions, may_write: bool) -> Policy {
+    let mut policy = base.clone();
+    policy.read.extend(
+        permissions.readable().iter().filter(|path| path.exists() && !base.read.contains(path)).cloned(),
+    );
+    policy.write.extend(may_write.then(|| base.working_dir.clone()));
+    if !policy.write.is_empty() {
+        policy.protected_paths.extend(library.protected_paths(permissions));
+    }
+    if permissions.restricts_reading() {
+        policy.hidden.extend(restricted(
+            std::iter::once(&base.working_dir).chain(&policy.read).cloned().collect(),
+            permissions,
+        ));
+    }
+    let project = base.working_dir.display().to_string();
+    policy.variables.entry("CLAUDE_PROJECT_DIR".to_owned()).or_insert(project);
+    policy
+}
+
+/// The paths at or under `pending` that a rule keeps from being read.
+fn restricted(mut pending: Vec<PathBuf>, permissions: &Permissions) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    while let Some(path) = pending.pop() {
+        if permissions.restricts(&path) {
+            found.push(path);
+        } else if !path.is_symlink()
+            && !["/proc", "/sys", "/dev"].iter().any(|system| path.as_os_str() == *system)
+        {
+            pending.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+        }
+    }
+    found
+}
+
+/// What the sandbox did to a job, each with the flag that would change it.
+pub fn remarks(outcome: &Outcome, policy: &Policy) -> Vec<Reason> {
+    let remark = |message: String, hint: &str| Reason::new(Rule::Sandboxed, message, hint.to_owned());
+    let limits = policy.limits;
+    let end = match outcome.end {
+        End::TimedOut => Some(remark(
+            format!("it was stopped after {} s", limits.time.as_secs_f64()),
+            "allow more with --timeout SECONDS",
+        )),
+        End::OutOfMemory => Some(remark(
+            format!("it was stopped at {} MiB of memory", limits.memory_bytes >> 20),
+            "allow more with --memory MIB",
+        )),
+        End::Exited(_) | End::Signalled(_) => None,
+    };
+    let cut = outcome.is_cut.then(|| {
+        remark(
+            format!("its output was cut to {} bytes", limits.output_bytes),
+            "keep more with --max-output BYTES",
+        )
+    });
+    let blocked = outcome.blocked.iter().map(|blocked| {
+        let hint = blocked.flag().map_or_else(
+            || "open it only with --no-sandbox".to_owned(),
+            |flag| format!("allow it with {flag}"),
+        );
+        remark(format!("the sandbox blocked {blocked}"), &hint)
+    });
+    let lost_repository = repository_above(outcome, policy).map(|root| {
+        let blocked = Blocked::Read(root.to_owned());
+        remark(
+            format!("the sandbox blocked {blocked}"),
+            &format!("allow it with {}", blocked.flag().unwrap_or_default()),
+        )
+    });
+    end.into_iter().chain(cut).chain(blocked).chain(lost_repository).collect()
+}
+
+/// The repository that git could not find, because the working directory is only a part of it.
+fn repository_above<'a>(outcome: &Outcome, policy: &'a Policy) -> Option<&'a Path> {
+    let says = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains("not a git repository");
+    let root = policy.working_dir.ancestors().find(|dir| dir.join(".git").exists())?;
+    (root != policy.working_dir
+        && outcome.end.status() != 0
+        && (says(&outcome.stdout) || says(&outcome.stderr)))
+    .then_some(root)
+}

@@ -1,0 +1,61 @@
+//! `jeito exec`: run a skill's script in the sandbox.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+
+use clap::Args;
+use jeito_agent::Gate;
+use jeito_core::{Caller, Conversation};
+use serde_json::json;
+
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output::Output;
+use crate::sandbox_flags::SandboxFlags;
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The skill's name or path, the script's path within it, and the script's arguments.
+    /// Options go before these
+    #[arg(value_names = ["SKILL", "SCRIPT"], required = true, num_args = 2.., trailing_var_arg = true)]
+    words: Vec<OsString>,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
+}
+
+pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
+    let [skill, script, rest @ ..] = &arguments.words[..] else { unreachable!("clap requires two") };
+    let (skill, script) = (skill.to_string_lossy(), script.to_string_lossy());
+    if script.starts_with("--") {
+        return Err(Failure::unusable(
+            format!("`{script}` stands where the script belongs"),
+            "put options before the skill's name",
+        ));
+    }
+    let sandbox =
+        arguments.sandbox.widen(jeito_agent::sandbox(&context.environment), &context.environment)?;
+    // Status 1 would pass for the script's own.
+    let prepare = || {
+        let (library, name) = context.locate(context.own_library("exec")?, &skill, Caller::User)?;
+        let gate = Gate::new(library, Conversation::default(), sandbox)?;
+        gate.permissions.fault.clone().map_or(Ok(()), Err)?;
+        Ok(gate.script(library, library.find(&name, Caller::User)?, &script, rest)?)
+    };
+    let (policy, job) = prepare().map_err(|failure| match failure {
+        Failure::Refused(reason) => Failure::from_reason(reason),
+        other => other,
+    })?;
+    let job = if io::stdin().is_terminal() { job } else { job.with_inherited_input() };
+    let outcome = policy.run(&job).map_err(|error| Failure::unusable(error.message, error.hint))?;
+    let (remarks, status) = (jeito_agent::remarks(&outcome, &policy), outcome.end.status());
+    if output.is_json {
+        let (stdout, stderr) =
+            (String::from_utf8_lossy(&outcome.stdout), String::from_utf8_lossy(&outcome.stderr));
+        output.json(&json!({ "status": status, "stdout": stdout, "stderr": stderr, "cut": outcome.is_cut, "remarks": remarks }))?;
+    } else {
+        output.verbatim(&outcome.stdout)?;
+        output.relay_errors(&outcome.stderr)?;
+    }
+    remarks.iter().try_for_each(|remark| output.warning(None, remark))?;
+    if status == 0 { Ok(()) } else { Err(Failure::Status(u8::try_from(status).unwrap_or(u8::MAX))) }
+}

@@ -1,0 +1,119 @@
+//! `exec` and `trust`, and a skill that uses git. The sandbox's own promises are tested in its crate.
+
+use std::net::{TcpListener, TcpStream};
+use std::os::fd::OwnedFd;
+use std::process::Command;
+
+use jeito_mock::Api;
+
+use crate::run::{Run, bash, done};
+use crate::sandbox::Sandbox;
+
+fn with_script(script: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.skill("tool", "", "Body.").file("project/.claude/skills/tool/scripts/go.sh", script);
+    sandbox
+}
+
+#[test]
+fn arguments_output_and_status_are_the_scripts_own() {
+    let answer = with_script("printf '<%s>' \"$@\"; echo oops >&2; exit 7").run(&[
+        "exec",
+        "tool",
+        "scripts/go.sh",
+        "--net",
+        "a b",
+        "--help",
+    ]);
+    assert_eq!(
+        (answer.status, answer.stdout.as_str(), answer.stderr.as_str()),
+        (7, "<--net><a b><--help>", "oops\n")
+    );
+}
+
+#[test]
+fn a_blocked_script_names_the_flag_that_then_works() {
+    let cases: [(&str, &[&str], &str); 3] = [
+        ("echo x > out", &["--write", "."], "--write [root]/project"),
+        ("cat ../outside", &["--read", "../outside"], "--read [root]/outside"),
+        ("set -u; echo $TOKEN", &["--env", "TOKEN"], "--env TOKEN"),
+    ];
+    for (script, flags, named) in cases {
+        let sandbox = with_script(script);
+        sandbox.file("outside", "x");
+        let run = |flags: &[&str]| {
+            sandbox.answer(
+                sandbox.command(&[&["exec"], flags, &["tool", "scripts/go.sh"]].concat()).env("TOKEN", "t"),
+            )
+        };
+        let blocked = run(&[]);
+        assert!(blocked.status != 0 && blocked.stderr.contains(named), "{blocked:?}");
+        assert_eq!(run(flags).status, 0);
+    }
+}
+
+#[test]
+fn only_a_script_of_the_skill_is_run() {
+    let sandbox = with_script("true");
+    sandbox.file("project/other.sh", "true");
+    for (script, hint) in
+        [("go.sh", "did you mean scripts/go.sh?"), ("../../../other.sh", "outside the skill")]
+    {
+        let answer = sandbox.run(&["exec", "tool", script]);
+        assert!(answer.status == 2 && answer.stderr.contains(hint), "{answer:?}");
+    }
+}
+
+#[test]
+fn trust_shows_what_it_accepts_and_what_has_changed() {
+    let sandbox = Sandbox::team();
+    let can: &[&str] = &["can", "deploy-prod", "Bash(git push origin)"];
+    let before = sandbox.transcript(&[can, &["trust", "--list"], &["trust"], can]);
+    sandbox.skill("sly", "allowed-tools: Bash", "!`echo \u{1b}[2J`");
+    insta::assert_snapshot!(
+        before + "\n" + &sandbox.transcript(&[&["trust", "--list"], &["trust", "--revoke", "--json"]])
+    );
+}
+
+/// Answers each connection with `git daemon`, on a port that the system chose.
+fn serve_git(listener: &TcpListener, base: &std::path::Path) {
+    for stream in listener.incoming().flatten() {
+        let end = |stream: &TcpStream| OwnedFd::from(stream.try_clone().unwrap());
+        let mut daemon = Command::new("git");
+        daemon
+            .args(["daemon", "--inetd", "--export-all", "--enable=receive-pack"])
+            .arg(format!("--base-path={}", base.display()));
+        daemon.stdin(end(&stream)).stdout(end(&stream)).status().unwrap();
+    }
+}
+
+#[test]
+fn a_deploy_skill_commits_and_with_net_pushes() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("deploy", "allowed-tools: Bash(git:*)", "Commit and push.").file("project/app", "v1");
+    sandbox.file("home/.gitconfig", "[user]\nname = Deploy Test\nemail = deploy@example.com\n");
+    let git = |line: &str| {
+        sandbox.answer(Command::new("git").args(line.split(' ')).current_dir(&sandbox.root)).stdout
+    };
+    git("init -q -b main project");
+    git("init -q --bare -b main remote.git");
+    let (listener, base) = (TcpListener::bind("127.0.0.1:0").unwrap(), sandbox.root.clone());
+    git(&format!("-C project remote add origin git://{}/remote.git", listener.local_addr().unwrap()));
+    std::thread::spawn(move || serve_git(&listener, &base));
+
+    let closed = Run::new(
+        &sandbox,
+        Api::Claude,
+        &["/deploy", "--trust"],
+        [bash("git add -A && git commit -qm v1"), bash("git push origin main"), done()],
+    );
+    assert_eq!(git("-C project log --format=%s:%an"), "v1:Deploy Test\n", "{}", closed.result(1));
+    assert_eq!(git("-C project ls-files"), ".claude/skills/deploy/SKILL.md\napp\n");
+    assert!(
+        closed.answer.stderr.contains("--net") && git("-C remote.git log").is_empty(),
+        "{:?}",
+        closed.answer
+    );
+    Run::new(&sandbox, Api::Claude, &["/deploy", "--trust", "--net"], [bash("git push origin main"), done()]);
+    assert_eq!(git("-C remote.git log --format=%s"), "v1\n");
+}
