@@ -106,14 +106,6 @@ impl Error {
         Self { message: message.into(), hint: hint.into() }
     }
 
-    #[cfg(unix)]
-    pub(crate) fn unsupported() -> Self {
-        Self::new(
-            "this system has no sandbox",
-            "pass --no-sandbox to run a script that you trust without one",
-        )
-    }
-
     /// For calls that fail only when the machine runs short, such as making a pipe.
     #[cfg(unix)]
     #[expect(clippy::needless_pass_by_value, reason = "it is passed to `map_err`")]

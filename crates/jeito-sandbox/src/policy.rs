@@ -84,11 +84,27 @@ impl Policy {
     /// Runs `job` to its end. An error means that it never started.
     #[cfg(unix)]
     pub fn run(&self, job: &Job) -> Result<Outcome, Error> {
-        let line = crate::interpreter::command_line(self, job)?;
-        if self.is_confined {
-            Err(Error::unsupported())
-        } else {
-            crate::plain::run_unconfined(self, job, &line)
+        let working_dir = std::path::absolute(&self.working_dir).ok().filter(|folder| folder.is_dir());
+        let working_dir = working_dir.ok_or_else(|| {
+            Error::new(
+                format!("{} is not a folder", self.working_dir.display()),
+                "check the working directory",
+            )
+        })?;
+        let policy = &Self { working_dir, ..self.clone() };
+        let line = crate::interpreter::command_line(policy, job)?;
+        crate::environment::check(policy, &line)?;
+        if !self.is_confined {
+            return crate::plain::run_unconfined(policy, job, &line);
+        }
+        cfg_select! {
+            all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")) => {
+                crate::linux::run(policy, job, &line)
+            }
+            target_os = "macos" => { crate::macos::run(policy, job, &line) }
+            _ => {
+                Err(Error::new("this system has no sandbox", "pass --no-sandbox to run a script that you trust"))
+            }
         }
     }
 
