@@ -66,7 +66,7 @@ pub(crate) fn quoted(value: &str) -> String {
 
 /// The text to append to `old`, if all that `new` does is give a branch its first upstream, as `git push -u`
 /// does. The text is our own, so nothing that this parser reads differently from git can slip through.
-#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can intercept the change"))]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux can intercept the change"))]
 pub(crate) fn upstream_addition(old: &str, new: &str) -> Option<String> {
     let (before, after) = (parse(old), parse(new));
     if !before.iter().all(|setting| after.contains(setting)) {

@@ -184,6 +184,6 @@ pub(crate) fn poll<const COUNT: usize>(waits: [(RawFd, i16); COUNT], time: Optio
     let mut waits = waits.map(|(fd, events)| libc::pollfd { fd, events, revents: 0 });
     let milliseconds = time.map_or(-1, |time| i32::try_from(time.as_millis() + 1).unwrap_or(i32::MAX));
     // SAFETY: the array has `COUNT` entries.
-    unsafe { libc::poll(waits.as_mut_ptr(), COUNT as libc::nfds_t, milliseconds) };
+    unsafe { libc::poll(waits.as_mut_ptr(), COUNT.try_into().unwrap_or(0), milliseconds) };
     waits.map(|wait| wait.revents)
 }

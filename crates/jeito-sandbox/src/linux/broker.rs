@@ -10,6 +10,8 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
+use super::connect;
+use super::landlock::UnixSockets;
 use super::layout::{Layer, Layout, c_string};
 use super::place::{self, Place};
 use super::request::{Answer, Call, Node, Request};
@@ -35,12 +37,18 @@ pub(super) struct Broker<'a> {
     view: &'a View,
     layout: &'a Layout,
     seen: Seen,
+    unix_sockets: UnixSockets,
     has_own_server: bool,
 }
 
 impl<'a> Broker<'a> {
-    pub(super) fn new(root: &'a OwnedFd, view: &'a View, layout: &'a Layout) -> Self {
-        Self { root, view, layout, seen: Seen::default(), has_own_server: false }
+    pub(super) fn new(
+        root: &'a OwnedFd,
+        view: &'a View,
+        layout: &'a Layout,
+        unix_sockets: UnixSockets,
+    ) -> Self {
+        Self { root, view, layout, unix_sockets, seen: Seen::default(), has_own_server: false }
     }
 
     /// Answers until the job is gone, and returns what it was refused. It needs a thread of its own, whose
@@ -58,7 +66,11 @@ impl<'a> Broker<'a> {
                 if let Ok(request) = Request::receive(listener) {
                     let verdict =
                         request.call().map_or(Ok(Answer::Proceed), |call| self.judge(&request, call));
-                    request.answer(verdict.unwrap_or_else(|answer| answer));
+                    request.answer(if self.unix_sockets == UnixSockets::Brokered && request.is_connect() {
+                        connect::on_behalf(&request, self.root, self.layout).into()
+                    } else {
+                        verdict.unwrap_or_else(|answer| answer)
+                    });
                 }
             }
         }

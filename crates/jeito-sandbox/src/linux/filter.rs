@@ -4,6 +4,7 @@ use std::ffi::c_long;
 
 use libc::sock_filter;
 
+use super::landlock::UnixSockets;
 use super::request;
 
 #[cfg(target_arch = "x86_64")]
@@ -41,7 +42,7 @@ const DENIED: [c_long; 3] = [libc::SYS_setns, libc::SYS_syslog, libc::SYS_open_b
 #[derive(Clone, Copy)]
 pub(super) struct Options {
     pub(super) has_network: bool,
-    pub(super) has_unix_sockets: bool,
+    pub(super) unix_sockets: UnixSockets,
     pub(super) brokers_lstat: bool,
 }
 
@@ -63,14 +64,15 @@ pub(super) fn program(options: Options) -> Vec<sock_filter> {
         jump(libc::BPF_JGE, FOREIGN_NUMBERS, 0, 1),
         answer(fail(libc::ENOSYS)),
     ];
-    let mut add = |call, cases: &[(Test, u32)], otherwise| program.extend(rule(call, cases, otherwise));
+    let mut add = |call, cases: &[(Vec<Test>, u32)], otherwise| program.extend(rule(call, cases, otherwise));
 
     // A nameless file could be given any name through `/proc`.
     let nameless = bits(libc::O_TMPFILE & !libc::O_DIRECTORY);
     let writing = bits(libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC);
-    let opening =
-        |flags| [(HasAny(flags, nameless), fail(libc::EOPNOTSUPP)), (HasAny(flags, writing), BROKER)];
-    let setuid = |mode| [(HasAny(mode, libc::S_ISUID), DENY)];
+    let opening = |flags| {
+        [(vec![HasAny(flags, nameless)], fail(libc::EOPNOTSUPP)), (vec![HasAny(flags, writing)], BROKER)]
+    };
+    let setuid = |mode| [(vec![HasAny(mode, libc::S_ISUID)], DENY)];
     add(libc::SYS_openat, &opening(2), ALLOW);
     add(libc::SYS_fchmod, &setuid(1), ALLOW);
     add(libc::SYS_fchmodat, &setuid(2), ALLOW);
@@ -84,31 +86,32 @@ pub(super) fn program(options: Options) -> Vec<sock_filter> {
         add(*call, &[], BROKER);
     }
     if options.brokers_lstat {
-        add(libc::SYS_newfstatat, &[(Equals(3, bits(libc::AT_SYMLINK_NOFOLLOW)), BROKER)], ALLOW);
+        add(libc::SYS_newfstatat, &[(vec![Equals(3, bits(libc::AT_SYMLINK_NOFOLLOW))], BROKER)], ALLOW);
     }
     if !options.has_network {
         add(libc::SYS_bind, &[], BROKER);
         add(libc::SYS_connect, &[], BROKER);
-        add(libc::SYS_sendto, &[(Equals(5, 0), ALLOW)], BROKER);
+        add(libc::SYS_sendto, &[(vec![Equals(5, 0)], ALLOW)], BROKER);
     }
 
-    let unix = if options.has_unix_sockets { ALLOW } else { fail(libc::EACCES) };
+    // A datagram socket can send to any address without connecting. `SOCK_RAW` shares its bit, and is the same.
+    let allowed_if = |is_allowed| if is_allowed { ALLOW } else { fail(libc::EACCES) };
+    let (unix, datagrams) = (Equals(0, bits(libc::AF_UNIX)), HasAny(1, bits(libc::SOCK_DGRAM)));
+    let unix_datagrams = (vec![unix, datagrams], allowed_if(options.unix_sockets == UnixSockets::Scoped));
     let families = [
-        (Equals(0, bits(libc::AF_INET)), ALLOW),
-        (Equals(0, bits(libc::AF_INET6)), ALLOW),
-        (Equals(0, bits(libc::AF_UNIX)), unix),
-        (HasAny(0, !bits(libc::AF_NETLINK)), fail(libc::EAFNOSUPPORT)),
-        (Equals(2, bits(libc::NETLINK_ROUTE)), ALLOW),
+        (vec![Equals(0, bits(libc::AF_INET))], ALLOW),
+        (vec![Equals(0, bits(libc::AF_INET6))], ALLOW),
+        (vec![Equals(0, bits(libc::AF_NETLINK)), Equals(2, bits(libc::NETLINK_ROUTE))], ALLOW),
+        unix_datagrams.clone(),
+        (vec![unix], allowed_if(options.unix_sockets != UnixSockets::Denied)),
     ];
     add(libc::SYS_socket, &families, fail(libc::EAFNOSUPPORT));
-    // One end of a datagram pair can still send to any address. `SOCK_RAW` shares the bit, and is the same.
-    let pairs = [(HasAny(0, !bits(libc::AF_UNIX)), DENY), (HasAny(1, bits(libc::SOCK_DGRAM)), unix)];
-    add(libc::SYS_socketpair, &pairs, ALLOW);
+    add(libc::SYS_socketpair, &[unix_datagrams, (vec![unix], ALLOW)], fail(libc::EAFNOSUPPORT));
 
     for call in [libc::SYS_clone, libc::SYS_unshare] {
-        add(call, &[(HasAny(0, bits(libc::CLONE_NEWUSER)), DENY)], ALLOW);
+        add(call, &[(vec![HasAny(0, bits(libc::CLONE_NEWUSER))], DENY)], ALLOW);
     }
-    add(libc::SYS_ioctl, &[(Equals(1, TIOCSTI), DENY), (Equals(1, TIOCLINUX), DENY)], ALLOW);
+    add(libc::SYS_ioctl, &[(vec![Equals(1, TIOCSTI)], DENY), (vec![Equals(1, TIOCLINUX)], DENY)], ALLOW);
     for call in ABSENT {
         add(call, &[], fail(libc::ENOSYS));
     }
@@ -119,21 +122,28 @@ pub(super) fn program(options: Options) -> Vec<sock_filter> {
     program
 }
 
-/// Answers `call` by the first case that holds. Other calls skip it, with their number still loaded.
-fn rule(call: c_long, cases: &[(Test, u32)], otherwise: u32) -> Vec<sock_filter> {
+/// Answers `call` by the first case whose tests all hold. Other calls skip it, with their number still loaded.
+fn rule(call: c_long, cases: &[(Vec<Test>, u32)], otherwise: u32) -> Vec<sock_filter> {
     let mut body = Vec::new();
-    for (test, action) in cases {
-        let (comparison, argument, value) = match *test {
-            Test::Equals(argument, value) => (libc::BPF_JEQ, argument, value),
-            Test::HasAny(argument, value) => (libc::BPF_JSET, argument, value),
-        };
-        body.extend([load(16 + 8 * argument), jump(comparison, value, 0, 1), answer(*action)]);
+    for (tests, action) in cases {
+        // Built backwards, so that a failed test knows how far away the next case is.
+        let mut case = vec![answer(*action)];
+        for test in tests.iter().rev() {
+            let (comparison, argument, value) = match *test {
+                Test::Equals(argument, value) => (libc::BPF_JEQ, argument, value),
+                Test::HasAny(argument, value) => (libc::BPF_JSET, argument, value),
+            };
+            case.splice(..0, [load(16 + 8 * argument), jump(comparison, value, 0, length(&case))]);
+        }
+        body.extend(case);
     }
     body.push(answer(otherwise));
-    let (call, length) =
-        (call.try_into().expect("a call's number"), body.len().try_into().expect("a short rule"));
-    body.insert(0, jump(libc::BPF_JEQ, call, 0, length));
+    body.insert(0, jump(libc::BPF_JEQ, call.try_into().expect("a call's number"), 0, length(&body)));
     body
+}
+
+fn length(instructions: &[sock_filter]) -> u8 {
+    instructions.len().try_into().expect("a short rule")
 }
 
 const fn fail(errno: i32) -> u32 {

@@ -24,6 +24,17 @@ pub(super) enum Right {
     Everything,
 }
 
+/// How a job is kept from the host's Unix sockets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum UnixSockets {
+    /// Landlock tells them from the job's own.
+    Scoped,
+    /// The job has only connected kinds, which the broker connects.
+    Brokered,
+    /// The job has only connected pairs.
+    Denied,
+}
+
 /// The kernel's version of Landlock.
 #[derive(Clone, Copy)]
 pub(super) struct Landlock(pub(super) i32);
@@ -44,9 +55,12 @@ impl Landlock {
             .map(Self)
     }
 
-    /// Whether it can tell the job's own Unix sockets from the host's.
-    pub(super) fn separates_unix_sockets(self) -> bool {
-        self.0 >= 9
+    pub(super) fn unix_sockets(self, has_network: bool) -> UnixSockets {
+        match (self.0, has_network) {
+            (9.., _) => UnixSockets::Scoped,
+            (_, false) => UnixSockets::Brokered,
+            (_, true) => UnixSockets::Denied,
+        }
     }
 
     pub(super) fn restrict(self, rules: &[(CString, Right)]) -> io::Result<i32> {

@@ -7,6 +7,7 @@
 mod broker;
 mod channel;
 mod child;
+mod connect;
 mod filter;
 mod landlock;
 mod layout;
@@ -69,7 +70,7 @@ fn run_with(landlock: Landlock, policy: &Policy, job: &Job, line: &CommandLine) 
         (report, _) => return Err(failure(report)),
     };
     sandbox.proc = format!("/proc/thread-self/fd/{}/proc", root.as_raw_fd()).into();
-    let broker = Broker::new(&root, &view, &layout);
+    let broker = Broker::new(&root, &view, &layout, landlock.unix_sockets(policy.network));
     thread::scope(|scope| {
         // Owned here, so that even a panic kills the job, for which the broker would otherwise wait.
         let mut sandbox = sandbox;
@@ -121,7 +122,7 @@ fn prepare(
         rules: layout.rules(),
         filter: filter::program(filter::Options {
             has_network: policy.network,
-            has_unix_sockets: landlock.separates_unix_sockets(),
+            unix_sockets: landlock.unix_sockets(policy.network),
             brokers_lstat: git::may_track_any(view.masked.iter()),
         }),
         arguments: [c_string(&line.program)].into_iter().chain(line.arguments.iter().map(c_string)).collect(),
@@ -179,29 +180,48 @@ impl Running for Sandbox {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::net::{UnixDatagram, UnixListener};
+    use std::os::linux::net::SocketAddrExt;
+    use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
 
     use super::*;
 
     #[test]
-    fn an_older_landlock_still_keeps_unix_sockets_closed() {
+    fn an_older_landlock_still_keeps_the_hosts_unix_sockets_closed() {
         let project = tempfile::tempdir().unwrap();
+        let name = SocketAddr::from_abstract_name(project.path().to_str().unwrap()).unwrap();
+        let _nameless = UnixListener::bind_addr(&name).unwrap();
         let _stream = UnixListener::bind(project.path().join("stream")).unwrap();
         let _datagrams = UnixDatagram::bind(project.path().join("datagrams")).unwrap();
-        let policy = Policy { network: true, ..Policy::new(project.path()) };
-        for (code, works) in [
-            ("socket(AF_UNIX).connect('stream')", false),
-            ("socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b'x', 'datagrams')", false),
-            ("import multiprocessing as m; m.get_context('fork').Pool(2).map(abs, [1])", true),
-        ] {
-            let job = Job::shell(&format!("python3 -c \"from socket import *; {code}\""));
+        for (code, network, works) in [false, true].into_iter().flat_map(|network| {
+            [
+                ("socket(AF_UNIX).connect('stream')", network, false),
+                (
+                    "os.symlink('$PWD/stream', '$TMPDIR/link'); socket(AF_UNIX).connect('$TMPDIR/link')",
+                    network,
+                    false,
+                ),
+                ("socket(AF_UNIX).connect(chr(0) + '$PWD')", network, false),
+                ("socket(AF_UNIX, SOCK_DGRAM).sendto(b'x', 'datagrams')", network, false),
+                ("socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b'x', 'datagrams')", network, false),
+                (
+                    "server = create_server(('127.0.0.1', 0)); create_connection(server.getsockname())",
+                    network,
+                    true,
+                ),
+                ("import multiprocessing as m; m.get_context('fork').Pool(1).map(abs, [1])", network, true),
+                (
+                    "import multiprocessing as m; m.get_context('forkserver').Pool(1).map(abs, [1])",
+                    network,
+                    !network,
+                ),
+            ]
+        }) {
+            let policy = Policy { network, ..Policy::new(project.path()) };
+            let job = Job::shell(&format!("python3 -S -c \"import os; from socket import *; {code}\""));
             let line = crate::interpreter::command_line(&policy, &job).unwrap();
-            assert_eq!(crate::plain::run_unconfined(&policy, &job, &line).unwrap().end.status(), 0, "{code}");
-            assert_eq!(
-                run_with(Landlock(2), &policy, &job, &line).unwrap().end.status() == 0,
-                works,
-                "{code}"
-            );
+            let status = |outcome: Result<Outcome, Error>| outcome.unwrap().end.status();
+            assert_eq!(status(run_with(Landlock(2), &policy, &job, &line)) == 0, works, "{code}, {network}");
+            assert!(works || status(crate::plain::run_unconfined(&policy, &job, &line)) == 0, "{code}");
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::{OsString, c_long};
 use std::io;
 use std::net::{IpAddr, SocketAddr};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
@@ -173,7 +173,10 @@ impl<'a> Request<'a> {
     }
 
     fn path(&self, folder: i32, address: u64) -> Option<PathBuf> {
-        let path = self.text(address)?;
+        self.absolute(folder, self.text(address)?)
+    }
+
+    pub(super) fn absolute(&self, folder: i32, path: PathBuf) -> Option<PathBuf> {
         if path.is_absolute() {
             return Some(path);
         }
@@ -194,6 +197,27 @@ impl<'a> Request<'a> {
             _ => return None,
         };
         Some(SocketAddr::new(host, u16::from_be_bytes([port_high, port_low])))
+    }
+
+    pub(super) fn is_connect(&self) -> bool {
+        c_long::from(self.notice.data.nr) == libc::SYS_connect
+    }
+
+    /// Copies of the arguments of `connect`.
+    pub(super) fn socket_and_address(&self) -> io::Result<(OwnedFd, Vec<u8>)> {
+        let [socket, address, length, ..] = self.notice.data.args;
+        let mut bytes =
+            vec![0; (length & u64::from(u32::MAX)).word().min(size_of::<libc::sockaddr_storage>())];
+        let process = crate::usage::total(format!("/proc/{}/status", self.notice.pid).as_ref(), &["Tgid:"]);
+        // SAFETY: the calls take no pointer, and each new descriptor is ours alone.
+        let socket = unsafe {
+            let process = OwnedFd::from_raw_fd(syscall!(SYS_pidfd_open, process.unwrap_or(0), 0)?);
+            OwnedFd::from_raw_fd(syscall!(SYS_pidfd_getfd, &process, socket, 0)?)
+        };
+        self.read(address, &mut bytes)
+            .filter(|()| self.is_live())
+            .ok_or(io::Error::from_raw_os_error(libc::EFAULT))?;
+        Ok((socket, bytes))
     }
 
     pub(super) fn umask(&self) -> u32 {

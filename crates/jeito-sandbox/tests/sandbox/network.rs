@@ -60,9 +60,11 @@ fn other_families_and_io_uring_are_closed() {
     world.policy.network = true;
     let ring =
         "import ctypes; sys.exit(ctypes.CDLL(None).syscall(425, 1, ctypes.create_string_buffer(120)) < 0)";
-    // A kernel may lack the first two, so they have no control. The third shares the second's rule.
     for line in [python(ring), sockets("socket(AF_VSOCK)")] {
-        assert_eq!(world.run(&line).end.status(), 1);
+        // Some kernels lack these altogether.
+        if world.unconfined(&format!("{line}; echo $?")) == "0" {
+            world.refuses(&line);
+        }
     }
     world.refuses(&sockets("socket(AF_NETLINK, SOCK_RAW, 16)"));
 }
@@ -73,7 +75,7 @@ fn a_jobs_own_processes_can_talk() {
         "import multiprocessing
 a, b = socketpair(); a.send(b'x'); assert b.recv(1) == b'x'
 server = create_server(('127.0.0.1', 0)); create_connection(server.getsockname())
-print(multiprocessing.get_context('fork').Pool(2).map(abs, [-1, -2]))",
+print(multiprocessing.get_context('forkserver').Pool(2).map(abs, [-1, -2]))",
     ));
     assert_eq!((crate::output(&outcome), outcome.blocked), ("[1, 2]".into(), Vec::new()));
 }

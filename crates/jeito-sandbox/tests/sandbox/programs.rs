@@ -114,7 +114,8 @@ fn a_project_cannot_pass_a_secret_off_as_its_interpreter() {
     world.unconfined(
         "mkdir .venv/bin; ln -s ~/.ssh/key .venv/bin/python; ln -s ~/.ssh .venv/lib; ln -s ~/.ssh bin",
     );
-    world.policy.search_path += &format!(":{0}/bin:{0}/.venv/bin", world.policy.working_dir.display());
+    world.policy.search_path =
+        format!("/usr/bin:/bin:{0}/bin:{0}/.venv/bin", world.policy.working_dir.display());
     world.refuses("cat .venv/bin/python || cat .venv/lib/key || cat bin/key");
 }
 
