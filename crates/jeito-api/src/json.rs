@@ -1,0 +1,11 @@
+//! Lenient reading of JSON: compatible servers leave out any field, or make it null.
+
+use serde_json::Value;
+
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub(crate) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
