@@ -58,6 +58,7 @@ impl Blame<'_> {
         let mut blocked: BTreeSet<Blocked> =
             seen.blocked.into_iter().filter_map(|it| self.narrow(it, &seen.folders, &named)).collect();
         let mut unread: BTreeSet<PathBuf> = named.into_iter().collect();
+        let mut repository = None;
         for line in &complaints {
             let paths = fragments(line).map(|fragment| self.resolve(fragment));
             if !line.to_lowercase().contains(READ_ONLY) {
@@ -68,8 +69,10 @@ impl Blame<'_> {
             }
             if line.contains("not a git repository") {
                 let mut above = self.view.working_dir.ancestors();
-                unread
-                    .extend(above.find(|folder| folder.join(".git").exists()).map(|root| root.join(".git")));
+                // All of it, since git would take the files that it cannot see for deleted.
+                repository = above
+                    .find(|folder| folder.join(".git").exists())
+                    .filter(|root| !self.view.holds_home(root) && !self.view.can_read(root));
             }
         }
         let is_written = |path: &Path| {
@@ -78,6 +81,7 @@ impl Blame<'_> {
         };
         let reads: Vec<_> = unread.into_iter().filter(|path| !is_written(path)).collect();
         blocked.extend(reads.into_iter().filter_map(|path| self.refused_read(path)));
+        blocked.extend(repository.map(|root| Blocked::Read(root.into())));
         if has_failed {
             blocked.extend(self.missed_variables(&complaints, &source));
         }

@@ -60,8 +60,13 @@ pub(crate) fn run(policy: &Policy, job: &Job, line: &CommandLine) -> Result<Outc
     }
     let start = ["-p".into(), profile.into(), "--".into(), line.program.clone().into()];
     let line = CommandLine { program: SANDBOX_EXEC.into(), arguments: [&start, &*line.arguments].concat() };
-    let mut outcome =
-        plain::run(policy, job, &line, &environment::variables(policy, &private, &private, &view.variables))?;
+    let mut outcome = plain::run(
+        policy,
+        job,
+        &line,
+        &private,
+        &environment::variables(policy, &private, &private, &view.variables),
+    )?;
     outcome.blocked =
         Blame { policy, job, view: &view, private_home: &private }.explain(&outcome, Seen::default());
     Ok(outcome)

@@ -16,7 +16,13 @@ use crate::{Error, Job, Outcome, Policy};
 pub(crate) fn run_unconfined(policy: &Policy, job: &Job, line: &CommandLine) -> Result<Outcome, Error> {
     let temporary = private_folder()?;
     let home = policy.home.as_deref().unwrap_or(temporary.path());
-    run(policy, job, line, &environment::variables(policy, home, temporary.path(), &Variables::new()))
+    run(
+        policy,
+        job,
+        line,
+        temporary.path(),
+        &environment::variables(policy, home, temporary.path(), &Variables::new()),
+    )
 }
 
 pub(crate) fn private_folder() -> Result<tempfile::TempDir, Error> {
@@ -33,11 +39,12 @@ pub(crate) fn run(
     policy: &Policy,
     job: &Job,
     line: &CommandLine,
+    temporary: &Path,
     variables: &Variables,
 ) -> Result<Outcome, Error> {
     let (streams, [input, output, errors]) = Streams::open(job, policy.limits).map_err(Error::exhausted)?;
     let (ended, end_notice) = io::pipe().map_err(Error::exhausted)?;
-    let keeper = Keeper::start().map_err(Error::exhausted)?;
+    let keeper = Keeper::start(temporary).map_err(Error::exhausted)?;
     let mut child = Command::new(&line.program)
         .args(&line.arguments)
         .current_dir(&policy.working_dir)
@@ -58,17 +65,18 @@ pub(crate) fn run(
     Ok(streams.watch(&mut group, policy.limits))
 }
 
-/// Leads the job's process group, and kills it if this process dies first.
+/// Leads the job's process group, and kills it and removes its temporary folder if this process dies first.
 struct Keeper {
     shell: Child,
     _lifeline: PipeWriter,
 }
 
 impl Keeper {
-    fn start() -> io::Result<Self> {
+    fn start(temporary: &Path) -> io::Result<Self> {
         let (input, lifeline) = io::pipe()?;
         let shell = Command::new("/bin/sh")
-            .args(["-c", "trap '' HUP INT TERM; read line; kill -9 0"])
+            .args(["-c", "trap '' HUP INT TERM; read line; /bin/rm -rf \"$0\"; kill -9 0"])
+            .arg(temporary)
             .env_clear()
             .stdin(input)
             .stdout(Stdio::null())

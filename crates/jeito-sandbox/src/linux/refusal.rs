@@ -46,6 +46,10 @@ pub(super) fn failed(stage: i32, error: io::Error, steps: &[Step]) -> Error {
             let path = target.to_string_lossy();
             (format!("mount {}", path.trim_start_matches("/new")), "check that you can open it")
         }
+        (_, Some(Step::Mount { kind, .. })) if *kind == c"proc" => (
+            "mount its own /proc".into(),
+            "run where no part of /proc is masked (in Docker, with `--security-opt systempaths=unconfined`)",
+        ),
         (_, Some(_)) if error.kind() == io::ErrorKind::PermissionDenied => return no_namespaces(&error),
         (_, Some(step)) => (format!("build its file system ({step:?})"), "check the free memory"),
         (stage::PRIVILEGES, _) => return no_namespaces(&error),

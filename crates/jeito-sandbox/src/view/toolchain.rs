@@ -10,12 +10,20 @@ use crate::interpreter::is_executable;
 
 /// What an installation keeps beside its `bin` or `shims`.
 const PARTS: &str = "bin lib lib64 libexec include pyvenv.cfg";
-/// More of the same, except in `~/.local`, where `share` holds every application's data.
-const DEDICATED_PARTS: &str = "share ssl conf conda-meta pkg src go.env versions version installs plugins \
-    pyenv.d rbenv.d nodenv.d tools/image tools/user";
+/// More parts, for the kind of installation that has the first path. Under the same names, another kind may
+/// keep secrets, as `~/.local` does in `share`.
+const KINDS: [(&str, &str); 7] = [
+    ("shims", "versions version installs plugins pyenv.d rbenv.d nodenv.d"),
+    ("conda-meta", "share ssl/cacert.pem ssl/cert.pem ssl/openssl.cnf"),
+    ("pyvenv.cfg", "share"),
+    ("share/git-core", "share/git-core"),
+    ("lib/jvm.cfg", "conf release"),
+    ("go.env", "go.env pkg src"),
+    ("tools/image", "tools/image tools/user"),
+];
 /// Launchers that look under `HOME`, which a job does not share: their folder, its variable, and its parts.
 const MANAGERS: [(&str, &str, &str, &str); 5] = [
-    (".cargo/bin", "RUSTUP_HOME", ".rustup", "toolchains settings.toml"),
+    (".cargo/bin", "RUSTUP_HOME", ".rustup", "toolchains settings.toml update-hashes"),
     (".local/bin", "PYTHONUSERBASE", ".local", "lib"),
     (".volta/bin", "VOLTA_HOME", ".volta", "layout.v3 layout.v4"),
     (".asdf/shims", "ASDF_DATA_DIR", ".asdf", "../.tool-versions"),
@@ -100,12 +108,8 @@ impl<'a> Toolchains<'a> {
         {
             return;
         }
-        let is_dedicated = !prefix.ends_with(".local")
-            && (prefix.join("shims").is_dir()
-                || prefix.join("lib").is_dir()
-                || prefix.join("go.env").is_file());
-        let parts =
-            PARTS.split_whitespace().chain(DEDICATED_PARTS.split_whitespace().filter(|_| is_dedicated));
+        let more = KINDS.iter().filter(|(mark, _)| prefix.join(mark).exists()).map(|(_, parts)| *parts);
+        let parts = more.chain([PARTS]).flat_map(str::split_whitespace);
         let routes =
             parts.map(|part| prefix.join(part)).filter(|part| part.exists()).map(|part| Route::to(&part));
         self.routes.extend(routes.filter(|route| route.target.starts_with(prefix) && route.target != prefix));

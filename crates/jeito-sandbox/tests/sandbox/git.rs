@@ -85,5 +85,5 @@ fn a_read_only_repository_can_be_inspected_and_names_the_flag() {
     assert_eq!((crate::output(&outcome), outcome.blocked), ("?? sub/".into(), Vec::new()));
     assert_eq!(world.refuses("git add -A"), [Blocked::Write(world.policy.working_dir.clone())]);
     world.policy.working_dir.push("sub");
-    assert_eq!(world.refuses("git log"), [Blocked::Read(world.path("../.git"))]);
+    assert_eq!(world.refuses("git log"), [Blocked::Read(world.path(".."))]);
 }
