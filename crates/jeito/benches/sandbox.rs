@@ -1,0 +1,116 @@
+//! Times a trivial script run directly, through `jeito exec`, and through Anthropic's sandbox runtime.
+//!
+//! `JEITO_SRT=DIR cargo bench --bench sandbox`, after `npm install --prefix DIR @anthropic-ai/sandbox-runtime`.
+//! That peer needs Node, bubblewrap, socat and ripgrep, and the whole race then runs inside `tools/isolate`.
+//! Without `JEITO_SRT`, only the first two are timed.
+#![expect(clippy::print_stdout, reason = "the table is the result")]
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const JEITO: &str = env!("CARGO_BIN_EXE_jeito");
+const ROUNDS: usize = 41;
+const NOBODY: u32 = 65534;
+const SKILL: &str = ".claude/skills/hello";
+/// Each interpreter, with a script's name and text.
+const SCRIPTS: [[&str; 3]; 2] =
+    [["bash", "hello.sh", "echo hello"], ["python3", "hello.py", "print('hello')"]];
+/// As close to Jeito's defaults as the peer goes: no network, and nothing writable.
+const PEER_SETTINGS: &str = r#"{
+    "network": {"allowedDomains": [], "deniedDomains": []},
+    "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}
+}"#;
+
+fn build(project: &Path) {
+    let skill = project.join(SKILL);
+    fs::create_dir_all(&skill).unwrap();
+    fs::write(skill.join("SKILL.md"), "---\nname: hello\ndescription: Says hello\n---\nRun the script.\n")
+        .unwrap();
+    for [_, name, text] in SCRIPTS {
+        fs::write(skill.join(name), text).unwrap();
+    }
+    fs::write(project.join("srt.json"), PEER_SETTINGS).unwrap();
+}
+
+/// Checks the output, so that a quick failure cannot pass for speed.
+fn time(root: &Path, line: &[&str]) -> Duration {
+    let mut command = Command::new(line[0]);
+    command
+        .args(&line[1..])
+        .current_dir(root.join("project"))
+        .env("HOME", root.join("home"))
+        .stdin(Stdio::null());
+    let start = Instant::now();
+    let output = command.output().unwrap();
+    let elapsed = start.elapsed();
+    assert!(output.status.success() && output.stdout == b"hello\n", "{line:?}: {output:?}");
+    elapsed
+}
+
+fn race(root: &Path, jeito: &str, peer: Option<&str>) {
+    println!("| Script | Run | Median ms | Added ms |\n|---|---|--:|--:|");
+    for [interpreter, name, _] in SCRIPTS {
+        let script = format!("{SKILL}/{name}");
+        let mut lines = vec![
+            ("Directly", vec![interpreter, &script]),
+            ("`jeito exec`", vec![jeito, "exec", "hello", name]),
+        ];
+        lines.extend(peer.map(|peer| ("`srt`", vec![peer, "--settings", "srt.json", interpreter, &script])));
+        // They take turns, so that a busy moment costs them all alike.
+        let mut times = vec![Vec::new(); lines.len()];
+        for _ in 0..ROUNDS {
+            for ((_, line), times) in lines.iter().zip(&mut times) {
+                times.push(time(root, line));
+            }
+        }
+        let medians: Vec<f64> = times
+            .iter_mut()
+            .map(|times| times.select_nth_unstable(ROUNDS / 2).1.as_secs_f64() * 1000.0)
+            .collect();
+        for ((label, _), median) in lines.iter().zip(&medians) {
+            println!("| {interpreter} | {label} | {median:.1} | {:.1} |", median - medians[0]);
+        }
+    }
+}
+
+/// Has this program run [`race`] where the peer sees no network, home or environment.
+fn race_in_isolation(root: &Path, installation: &Path) {
+    // Copies, since another user may not reach the checkout.
+    let isolate = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tools/isolate");
+    let this = std::env::current_exe().unwrap();
+    for (program, name) in
+        [(isolate.as_ref(), "isolate"), (JEITO.as_ref(), "jeito"), (this.as_path(), "bench")]
+    {
+        fs::copy::<&Path, _>(program, root.join(name)).unwrap();
+    }
+    let mut command = Command::new(root.join("isolate"));
+    command.arg("-r").args([installation, root]).args(["./bench", "--race"]);
+    command.arg(installation.join("node_modules/.bin/srt")).current_dir(root);
+    // For root, bubblewrap covers parts of `/proc`, and then neither sandbox can mount its own.
+    if fs::metadata(root).unwrap().uid() == 0 {
+        for folder in [root, &root.join("project"), &root.join("project/.claude")] {
+            chown(folder, Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+        command.uid(NOBODY).gid(NOBODY).env("PATH", "/usr/local/bin:/usr/bin:/bin");
+    }
+    assert!(command.status().unwrap().success());
+}
+
+fn main() {
+    if let [_, mode, peer] = &std::env::args().collect::<Vec<_>>()[..]
+        && mode == "--race"
+    {
+        let root = std::env::current_dir().unwrap();
+        return race(&root, root.join("jeito").to_str().unwrap(), Some(peer));
+    }
+    let root = tempfile::tempdir().unwrap();
+    build(&root.path().join("project"));
+    match std::env::var_os("JEITO_SRT") {
+        Some(installation) => race_in_isolation(root.path(), &fs::canonicalize(installation).unwrap()),
+        None => race(root.path(), JEITO, None),
+    }
+}
