@@ -1,7 +1,7 @@
 //! The optional parameters of a request, and what to do when a server rejects one.
 
-use crate::Request;
 use crate::endpoint::Endpoint;
+use crate::{Protocol, Request};
 
 const MAX_TOKENS: &str = "max_tokens";
 const MAX_COMPLETION_TOKENS: &str = "max_completion_tokens";
@@ -12,7 +12,7 @@ pub(crate) struct Dialect {
     effort: Effort,
     /// The name of the limit on a reply, for OpenAI-compatible servers.
     pub(crate) limit_name: &'static str,
-    limit_renamed: bool,
+    may_rename_limit: bool,
     pub(crate) takes_stream_options: bool,
     pub(crate) takes_reasoning: bool,
 }
@@ -28,12 +28,13 @@ impl Dialect {
     pub(crate) fn new(endpoint: &Endpoint) -> Self {
         // OpenAI's reasoning models reject the old name, and some other servers silently ignore the new one.
         let limit_name = if endpoint.is_provider() { MAX_COMPLETION_TOKENS } else { MAX_TOKENS };
+        let is_openai = endpoint.protocol == Protocol::OpenAi;
         Self {
             effort: Effort::Any,
             limit_name,
-            limit_renamed: false,
-            takes_stream_options: true,
-            takes_reasoning: true,
+            may_rename_limit: is_openai,
+            takes_stream_options: is_openai,
+            takes_reasoning: is_openai,
         }
     }
 
@@ -67,10 +68,10 @@ impl Dialect {
             self.takes_stream_options = false;
             return Some(format!("{model} does not take stream_options, so tokens may go uncounted"));
         }
-        if request.max_tokens.is_some() && !self.limit_renamed && says(&[MAX_COMPLETION_TOKENS]) {
+        if request.max_tokens.is_some() && self.may_rename_limit && says(&[MAX_COMPLETION_TOKENS]) {
             let old = self.limit_name;
             self.limit_name = if old == MAX_TOKENS { MAX_COMPLETION_TOKENS } else { MAX_TOKENS };
-            self.limit_renamed = true;
+            self.may_rename_limit = false;
             return Some(format!("{model} does not take {old}, so {} is used", self.limit_name));
         }
         None

@@ -38,3 +38,42 @@ fn is_listed(host: &str, list: &str) -> bool {
         entry == "*" || host == domain || (!domain.is_empty() && host.ends_with(&format!(".{domain}")))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The host of the proxy that is chosen.
+    fn chosen(url: &str, extra: &[(&str, &str)]) -> Option<String> {
+        let usual = [("OPENAI_BASE_URL", url), ("HTTPS_PROXY", "secure:1"), ("ALL_PROXY", "http://any:2")];
+        let map =
+            usual.iter().chain(extra).map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let variables = Variables(&map);
+        choose(variables, &Endpoint::new(variables, None).unwrap())
+            .unwrap()
+            .map(|proxy| proxy.host().to_owned())
+    }
+
+    #[test]
+    fn the_scheme_picks_the_proxy() {
+        assert_eq!(chosen("https://a.example", &[("OPENAI_API_KEY", "k")]).unwrap(), "secure");
+        assert_eq!(chosen("http://a.example", &[]).unwrap(), "any");
+    }
+
+    #[test]
+    fn a_proxy_never_sees_a_key_or_loopback() {
+        assert_eq!(chosen("http://a.example", &[("OPENAI_API_KEY", "k")]), None);
+        for url in ["https://LOCALHOST", "http://127.0.0.2:1", "http://[::1]"] {
+            assert_eq!(chosen(url, &[]), None);
+        }
+    }
+
+    #[test]
+    fn no_proxy_covers_a_domain_and_what_is_under_it() {
+        for (list, exempt) in
+            [("*", true), ("x, API.a.example", true), (".a.example", true), ("pi.a.example,", false)]
+        {
+            assert_eq!(chosen("https://api.a.example", &[("NO_PROXY", list)]).is_none(), exempt, "{list}");
+        }
+    }
+}

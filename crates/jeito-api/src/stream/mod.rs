@@ -88,3 +88,6 @@ fn read_events(body: impl BufRead, assembler: &mut impl Assembler, on_text: OnTe
     }
     Err(Failure::EndedEarly)
 }
+
+#[cfg(test)]
+mod tests;
