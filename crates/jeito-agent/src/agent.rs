@@ -8,6 +8,7 @@ use jeito_core::{
     Activation, Call, Conversation, Effort, Environment, Host, Instructions, Library, ModelChoice,
     Permissions, Preload, Reason, Rule,
 };
+use jeito_route::Router;
 use jeito_sandbox::Policy;
 use serde::Serialize;
 
@@ -121,6 +122,9 @@ pub(crate) struct Session {
     pub(crate) agents: Vec<Preload>,
     /// The catalog as it was at the start. Skills that appear later are announced where they do.
     pub(crate) catalog: String,
+    pub(crate) is_catalog_cut: bool,
+    /// Built at the first search.
+    pub(crate) router: Option<Router>,
     pub(crate) ledger: Ledger,
     /// The folders of the skills that were loaded. What comes from them is level 3.
     pub(crate) skill_dirs: Vec<PathBuf>,
@@ -165,10 +169,13 @@ impl Agent {
             ),
             None => note.reason.clone(),
         });
-        let pending =
-            notes.chain(gate.permissions.left_out.drain(..)).chain(instructions.left_out.clone()).collect();
-        let mut session = Session {
-            catalog: library.catalog().text,
+        let pending = notes.chain(instructions.left_out.clone()).collect();
+        let catalog = library.catalog();
+        let is_catalog_cut = catalog.cut().next().is_some();
+        let session = Session {
+            is_catalog_cut,
+            catalog: catalog.text,
+            router: None,
             agents: library.preloads(),
             ledger: Ledger { up_front: ledger::up_front(&library), ..Ledger::default() },
             model: environment.model,
@@ -181,8 +188,7 @@ impl Agent {
             usage: Usage::default(),
             pending,
         };
-        let main = session.thread(gate, prompt::MAIN, true, |_| true);
-        Ok(Self { session, main })
+        Ok(Self { session, main: Thread::new(gate, Vec::new(), Vec::new()) })
     }
 
     /// The skills.
@@ -198,7 +204,33 @@ impl Agent {
     /// Runs one turn: a prompt, or `/name arguments` to call a skill as the user.
     pub fn run(&mut self, prompt: &str, frontend: &mut dyn Frontend) -> Result<Summary, Error> {
         let Self { session, main } = self;
-        warn(frontend, &std::mem::take(&mut session.pending));
+        // The first prompt is made only now, so that the embedder's own rules bear on it.
+        if main.system.is_empty() {
+            let (withheld, kept) = std::mem::take(&mut session.instructions.files)
+                .into_iter()
+                .partition::<Vec<_>, _>(|(path, _)| main.gate.permissions.restricts(path));
+            session.instructions.files = kept;
+            session.pending.extend(withheld.iter().map(|(path, _)| {
+                Reason::new(
+                    Rule::NotPermitted,
+                    format!(
+                        "{} is not given to the model, since a rule restricts reading it",
+                        path.display()
+                    ),
+                    "remove the rule or the import",
+                )
+            }));
+            *main = session.thread(main.gate.clone(), prompt::MAIN, true, |_| true);
+        }
+        warn(
+            frontend,
+            session
+                .pending
+                .drain(..)
+                .chain(main.gate.permissions.left_out.drain(..))
+                .collect::<Vec<_>>()
+                .iter(),
+        );
         (session.requests, session.usage) = (0, Usage::default());
         main.steering.thinks_harder = says_ultrathink(prompt);
         let outcome = session.start(main, prompt, frontend);
@@ -224,7 +256,7 @@ impl Session {
     ) -> Thread {
         let tools = tools::offered(self, has_tool);
         let mut system = vec![prompt::role(role, &self.library)];
-        system.extend(has_instructions.then(|| prompt::instructions(&self.instructions)));
+        system.extend(has_instructions.then(|| self.client.mask(&prompt::instructions(&self.instructions))));
         if !self.catalog.is_empty() && tools.iter().any(|tool| tool.name == "Skill") {
             system.push(prompt::catalog(&self.catalog));
             self.ledger.catalog += self.tokens(&self.catalog);
@@ -282,7 +314,11 @@ impl Session {
         self.ledger.bodies += tokens;
         self.skill_dirs.extend(activation.dir.clone());
         frontend.event(Event::Skill { name: &activation.name, caller, tokens });
-        warn(frontend, &activation.left_out);
+        let lost = activation
+            .problems
+            .iter()
+            .filter(|problem| !problem.lost.is_empty() || problem.field == Some("hooks"));
+        warn(frontend, activation.left_out.iter().chain(lost.map(|problem| &problem.reason)));
         if caller != "preload" && self.library.environment().home().is_some() {
             warn(frontend, &self.library.record_use(&activation.name).err());
         }

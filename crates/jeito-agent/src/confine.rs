@@ -27,30 +27,12 @@ pub(crate) fn under(base: &Policy, library: &Library, permissions: &Permissions,
     if !policy.write.is_empty() {
         policy.protected_paths.extend(library.protected_paths(permissions));
     }
-    if permissions.restricts_reading() {
-        policy.hidden.extend(restricted(
-            std::iter::once(&base.working_dir).chain(&policy.read).cloned().collect(),
-            permissions,
-        ));
-    }
+    let readable = std::iter::once(&base.working_dir).chain(&policy.read).cloned().collect();
+    policy.hidden.extend(permissions.restricted_under("Read", readable));
+    policy.protected_paths.extend(permissions.restricted_under("Edit", policy.write.clone()));
     let project = base.working_dir.display().to_string();
     policy.variables.entry("CLAUDE_PROJECT_DIR".to_owned()).or_insert(project);
     policy
-}
-
-/// The paths at or under `pending` that a rule keeps from being read.
-fn restricted(mut pending: Vec<PathBuf>, permissions: &Permissions) -> Vec<PathBuf> {
-    let mut found = Vec::new();
-    while let Some(path) = pending.pop() {
-        if permissions.restricts(&path) {
-            found.push(path);
-        } else if !path.is_symlink()
-            && !["/proc", "/sys", "/dev"].iter().any(|system| path.as_os_str() == *system)
-        {
-            pending.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
-        }
-    }
-    found
 }
 
 /// What the sandbox did to a job, each with the flag that would change it.

@@ -8,7 +8,7 @@ use jeito_core::{
     Activation, Call, Conversation, Decision, Hook, InlineCommand, Library, Permissions, Reason, Rule, Skill,
     ToolCall, Verdict,
 };
-use jeito_sandbox::{Job, Outcome, Policy};
+use jeito_sandbox::{Blocked, Job, Outcome, Policy};
 use serde_json::{Value, json};
 
 use crate::confine::{self, remarks};
@@ -85,9 +85,10 @@ impl Gate {
             return Ok((decision, context));
         }
         let (outcome, hint) = match decision.verdict {
-            Verdict::Ask => {
-                ("needs approval and did not get it", "the user can pre-approve it with an allow rule")
-            }
+            Verdict::Ask => (
+                "needs approval and did not get it",
+                "tell the user, or use a plainer call if that is what is missing",
+            ),
             _ => ("is refused", "do not try another way to the same end"),
         };
         Err(Reason::new(
@@ -130,8 +131,10 @@ impl Gate {
         let (status, stderr) = (outcome.end.status(), String::from_utf8_lossy(&outcome.stderr));
         let answer = hook.answer(status, &String::from_utf8_lossy(&outcome.stdout), &stderr);
         context.extend(answer.context);
+        let is_write = |blocked: &Blocked| matches!(blocked, Blocked::Write(_) | Blocked::Protected(_));
         let hindrance = match remarks(&outcome, &policy).first() {
-            _ if answer.decision.is_some() || (status == 0 && !outcome.is_cut) => None,
+            _ if answer.decision.is_some() || !hook.may_block() => None,
+            _ if status == 0 && !outcome.is_cut && outcome.blocked.iter().all(is_write) => None,
             Some(remark) => Some(remark.to_string()),
             None => (status >= 126).then(|| format!("it ended with status {status}: {stderr}")),
         };

@@ -7,6 +7,8 @@ use serde::Serialize;
 /// Files that nobody would paste into a prompt.
 const BINARY: &str = "7z bin bmp db docx eot gif gz ico jar jpeg jpg mov mp3 mp4 otf pdf png pptx pyc so sqlite tar tgz ttf wasm wav webp woff woff2 xlsx xz zip";
 
+const HEADING_BYTES: usize = 32;
+
 /// Estimated tokens that skills have put into a conversation and its subagents. Each text counts once, however
 /// many requests repeat it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -37,7 +39,11 @@ pub(crate) fn up_front(library: &Library) -> u64 {
     let bytes = |skill: &Skill| {
         let files = skill.bundle().unwrap_or_default().files;
         let bundled: u64 = files.iter().filter(|file| is_text(&file.path)).map(|file| file.bytes).sum();
-        (skill.name.len() + skill.description.len()) as u64 + skill.body_bytes + bundled
+        // A body is sent with its folder and the names of its files.
+        let heading = skill.path.as_os_str().len()
+            + HEADING_BYTES
+            + files.iter().map(|file| file.path.len() + 3).sum::<usize>();
+        (skill.name.len() + skill.description.len() + heading) as u64 + skill.body_bytes + bundled
     };
     library.estimate_tokens(
         library.skills().par_iter().filter(|skill| skill.standing.is_loaded()).map(bytes).sum(),

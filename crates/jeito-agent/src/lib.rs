@@ -31,12 +31,14 @@
 //!   frontend that approves nothing.
 //! - A [`Gate`] is the part without a model, for a loop or a server of your own. It decides on calls, asks
 //!   hooks, loads skills with their inline commands, and runs scripts in the sandbox.
+//! - A [`Probe`] only asks whether a model reaches for a skill, for trigger tests.
 
 mod agent;
 mod confine;
 mod event;
 mod gate;
 mod ledger;
+mod probe;
 mod prompt;
 mod subagent;
 mod thread;
@@ -46,5 +48,7 @@ pub use agent::{Agent, Error, Options, Stop, Summary};
 pub use confine::{remarks, sandbox};
 pub use event::{Event, Frontend, Question};
 pub use gate::Gate;
-pub use jeito_api::{Client, Usage};
+pub use jeito_api::{Client, ErrorKind, Protocol, SECRET_VARIABLES, Usage};
 pub use ledger::Ledger;
+pub use probe::{Choice, Probe};
+pub use tools::search_skills;

@@ -40,13 +40,15 @@ pub(crate) fn catalog(text: &str) -> String {
 /// A body, and the names of the files that can follow it.
 pub(crate) fn loaded(activation: &Activation) -> String {
     let mut text = activation.text.clone();
-    if !activation.is_repeat && !activation.files.is_empty() {
+    // A skill's tests are not for the model.
+    let files: Vec<_> = activation.files.iter().filter(|file| !file.path.starts_with("evals/")).collect();
+    if !activation.is_repeat && !files.is_empty() {
         text.push_str("\n\nThis skill's files, under its base directory. Read them as needed, and run scripts without reading them:");
-        for file in activation.files.iter().take(MOST_FILES) {
+        for file in files.iter().take(MOST_FILES) {
             _ = write!(text, "\n- {}", file.path.replace(char::is_control, " "));
         }
-        if activation.files.len() > MOST_FILES {
-            _ = write!(text, "\n(and {} more)", activation.files.len() - MOST_FILES);
+        if files.len() > MOST_FILES {
+            _ = write!(text, "\n(and {} more)", files.len() - MOST_FILES);
         }
     }
     text

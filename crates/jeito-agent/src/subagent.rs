@@ -14,7 +14,12 @@ const DEEPEST: u8 = 2;
 
 impl Session {
     pub(crate) fn knows_agent(&self, name: &str) -> bool {
-        name == GENERAL || EXPLORERS.contains(&name) || self.agents.iter().any(|agent| agent.name == name)
+        name == GENERAL || EXPLORERS.contains(&name) || self.defines(name)
+    }
+
+    /// A file that cannot be read counts too: falling back would drop its limits on tools.
+    fn defines(&self, name: &str) -> bool {
+        self.library.agents().iter().any(|own| own == name)
     }
 
     /// Gives `task` to the subagent `name`, which starts from a copy of `gate`.
@@ -88,8 +93,17 @@ impl Session {
             ));
         }
         gate.conversation = Conversation::new(parent.gate.conversation.id());
-        let is_defined = self.agents.iter().any(|agent| agent.name == name);
-        let preload = is_defined.then(|| self.library.preload(&mut gate.conversation, name)).transpose()?;
+        let is_defined = self.defines(name);
+        let preload = is_defined
+            .then(|| self.library.preload(&mut gate.conversation, name))
+            .transpose()
+            .map_err(|reason| {
+                Reason::new(
+                    reason.rule,
+                    format!("the file of the agent `{name}` cannot be read: {}", reason.message),
+                    reason.hint,
+                )
+            })?;
         // A subagent never has a tool that its parent lacks.
         let inherits = |tool: &str| tool != "Agent" && parent.tools.iter().any(|own| own.name == tool);
         let mut thread = match &preload {

@@ -20,6 +20,7 @@
 mod cause;
 mod finding;
 mod fix;
+mod forecast;
 mod language;
 mod markdown;
 mod policy;
@@ -33,6 +34,7 @@ mod words;
 
 pub use finding::{Excerpt, Finding, Severity};
 pub use fix::{Safety, yaml_string};
+pub use forecast::Forecast;
 pub use policy::{Policy, Report, Suppression};
 pub use repair::Repair;
 pub use rules::{Example, Lint};

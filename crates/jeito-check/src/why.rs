@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::repair::findings_of;
 use crate::subject::{Sighting, View};
-use crate::{Finding, Policy, Severity, Survey, rules};
+use crate::{Finding, Forecast, Policy, Severity, Survey, rules};
 
 /// Facts about a whole host that bear on any skill.
 const ABOUT_HOSTS: [Rule; 3] = [Rule::DescriptionsOmitted, Rule::InvalidSettings, Rule::UntrustedProject];
@@ -93,6 +93,8 @@ pub struct Journey {
     pub line: String,
     /// What the user types to call it, or why that does not reach it.
     pub user_call: Result<String, String>,
+    /// Whether it would fire on the prompt, if one was given.
+    pub forecast: Option<Forecast>,
 }
 
 /// One file, on every chosen host.
@@ -275,6 +277,7 @@ impl Journey {
             steps: steps(Some((Stage::Found, finding)), &[]),
             line: String::new(),
             user_call: Err("the skill is not loaded".to_owned()),
+            forecast: None,
         }
     }
 
@@ -307,7 +310,13 @@ impl Journey {
                 finding,
             )
         });
-        Self { host, steps: steps(stop, &own), line: view.line().to_owned(), user_call: user_call(view) }
+        Self {
+            host,
+            steps: steps(stop, &own),
+            line: view.line().to_owned(),
+            user_call: user_call(view),
+            forecast: None,
+        }
     }
 }
 

@@ -131,11 +131,11 @@ impl Skill {
         let wanted = join_parts(relative, "/");
         let files = self.bundle().unwrap_or_default().files;
         let loose = wanted.replace('\\', "/").to_lowercase();
-        let similar = files.iter().find(|file| {
-            let path = file.path.to_lowercase();
-            path.rsplit('/').next() == loose.rsplit('/').next()
-                || (path.len().abs_diff(loose.len()) <= 2 && strsim::osa_distance(&path, &loose) <= 2)
-        });
+        let elsewhere =
+            files.iter().find(|file| file.path.to_lowercase().rsplit('/').next() == loose.rsplit('/').next());
+        let is_close =
+            |path: String| path.len().abs_diff(loose.len()) <= 2 && strsim::osa_distance(&path, &loose) <= 2;
+        let similar = elsewhere.or_else(|| files.iter().find(|file| is_close(file.path.to_lowercase())));
         let hint = match similar {
             Some(file) => format!("did you mean {}?", file.path),
             None if files.is_empty() => "it has no bundled files".to_owned(),

@@ -47,6 +47,7 @@
 mod activate;
 mod bundle;
 mod catalog;
+mod digest;
 mod discover;
 mod environment;
 mod file;
@@ -65,6 +66,7 @@ mod trust;
 pub use activate::{Activation, Call, Caller, Conversation, Effects, InlineCommand, Preload};
 pub use bundle::{Bundle, BundledFile};
 pub use catalog::{Budget, Catalog, CatalogEntry, State};
+pub use digest::digest;
 pub use discover::misplaced::is_beside_skills_folder;
 pub use environment::Environment;
 pub use host::Host;

@@ -94,6 +94,7 @@ rules! {
     NotPermitted "not-permitted" "A rule or a hook refuses the call, or nobody approved it.",
     CommandFailed "command-failed" "A skill's command failed, or could not be started.",
     Sandboxed "sandboxed" "The sandbox blocked or stopped a command, or cut its output.",
+    ModelFailed "model-failed" "The model's server gave no usable reply.",
     NotApplied "not-applied" "The host does not apply a part of the skill.",
 }
 

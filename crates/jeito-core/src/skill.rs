@@ -197,6 +197,17 @@ impl Skill {
         self.path.parent().filter(|_| matches!(self.form, Form::Skill | Form::CommandFolder))
     }
 
+    /// `- name: description` on one line, uncut by any budget, for a search result or the like.
+    pub fn entry(&self) -> String {
+        const LONGEST: usize = 1_536;
+        let when = self.fields.when_to_use.as_ref().map(|when| format!(" - {when}")).unwrap_or_default();
+        let by_path =
+            self.aliases.first().filter(|alias| alias.starts_with("./")).map(|path| format!(" ({path})"));
+        let text = format!("- {}{}: {}{when}", self.name, by_path.unwrap_or_default(), self.description);
+        let words = text.split(|character: char| character.is_whitespace() || character.is_control());
+        words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").chars().take(LONGEST).collect()
+    }
+
     /// Whether it came with the project, as opposed to being installed by the user or an administrator.
     pub fn needs_trust(&self) -> bool {
         match &self.plugin {

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use crate::file::Source;
 use crate::records::{self, TrustRecord};
-use crate::{Environment, Library, Reason, Rule, Skill};
+use crate::{Environment, Library, Reason, Rule, Skill, digest};
 
 /// Something that waits for trust.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -69,16 +68,22 @@ impl Accepted {
         self.0.is_some()
     }
 
+    /// The claim of a file that had powers when the user accepted it, and has none now.
+    pub(crate) fn lapsed(&self, path: &Path) -> Option<Claim> {
+        let claim =
+            || Claim { path: path.to_owned(), powers: Vec::new(), is_accepted: false, digest: String::new() };
+        self.0.as_ref()?.contains_key(&key(path)).then(claim)
+    }
+
     /// `None` if the file has no powers. Its `scripts` count as part of them.
     pub(crate) fn claim(&self, path: &Path, powers: Vec<Power>, scripts: &[PathBuf]) -> Option<Claim> {
         powers.first()?;
-        let mut hasher = Sha256::new_with_prefix(serde_json::json!(powers).to_string());
+        let mut summary = serde_json::json!(powers).to_string();
         for script in scripts {
             let small = Source::open(script).ok().filter(|file| file.len() <= crate::limits::BUNDLE_BYTES);
-            hasher.update(Sha256::digest(small.and_then(|file| file.into_bytes().ok()).unwrap_or_default()));
+            summary.push_str(&digest(&small.and_then(|file| file.into_bytes().ok()).unwrap_or_default()));
         }
-        let digest =
-            hasher.finalize().iter().fold("sha256:".to_owned(), |text, byte| format!("{text}{byte:02x}"));
+        let digest = digest(summary.as_bytes());
         let is_accepted = self.0.as_ref().is_some_and(|files| files.get(&key(path)) == Some(&digest));
         Some(Claim { path: path.to_owned(), powers, is_accepted, digest })
     }
@@ -111,6 +116,7 @@ impl Library {
         records::update(&self.environment, |record: &mut TrustRecord| {
             let files = record.projects.entry(key(&trust.project)).or_default();
             files.extend(trust.claims.iter().map(|claim| (key(&claim.path), claim.digest.clone())));
+            files.retain(|_, digest| !digest.is_empty());
         })
     }
 

@@ -6,7 +6,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
-use crate::commands::{can, catalog, check, exec, explain, list, load, new, preload, read, run, trust, why};
+use crate::commands::{
+    can, catalog, check, exec, explain, find, list, load, new, preload, read, run, test, trust, why,
+};
 
 /// See what each agent's model receives from your skills, and why.
 #[derive(Parser)]
@@ -26,6 +28,8 @@ pub(crate) enum Command {
     Why(why::Arguments),
     /// Find what keeps skills from working, and fix it
     Check(check::Arguments),
+    /// Test whether skills fire on their labelled prompts, and fail on a regression
+    Test(test::Arguments),
     /// Explain a rule
     Explain(explain::Arguments),
     /// Start a new skill
@@ -46,6 +50,10 @@ pub(crate) enum Command {
     Exec(exec::Arguments),
     /// Accept the project's grants, hooks and inline commands as they are now
     Trust(trust::Arguments),
+    /// Rank the skills for a prompt
+    Find(find::Arguments),
+    /// As a Claude Code hook, give the model the dropped descriptions that match the prompt
+    Hook,
 }
 
 #[derive(Args)]
@@ -84,6 +92,12 @@ pub(crate) struct Options {
     /// Print JSON
     #[arg(long, global = true)]
     pub(crate) json: bool,
+}
+
+/// Whether a command line that cannot be parsed was meant for `hook`.
+pub(crate) fn names_hook() -> bool {
+    let mut words = std::env::args_os().skip(1).filter_map(|word| word.into_string().ok());
+    words.find(|word| Command::has_subcommand(word)).is_some_and(|command| command == "hook")
 }
 
 fn host_parser() -> impl TypedValueParser<Value = Host> {

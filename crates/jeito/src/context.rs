@@ -11,11 +11,14 @@ use crate::output::Output;
 
 pub(crate) struct Context {
     pub(crate) environment: Environment,
+    /// Whether `-C` chose the working directory.
+    pub(crate) has_own_directory: bool,
     chosen_hosts: Vec<Host>,
 }
 
 impl Context {
     pub(crate) fn new(options: Options) -> Result<Self, Failure> {
+        let has_own_directory = options.directory.is_some();
         let start = options.directory.unwrap_or_else(|| ".".into());
         let variables = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
@@ -37,7 +40,7 @@ impl Context {
         environment.model = options.model;
         environment.budget = options.budget;
         environment.trusted = options.trust;
-        Ok(Self { environment, chosen_hosts: distinct(options.hosts) })
+        Ok(Self { environment, has_own_directory, chosen_hosts: distinct(options.hosts) })
     }
 
     /// The hosts to judge: those asked for, else those in `jeito.toml`, else those in use, else Claude Code.
@@ -78,6 +81,21 @@ impl Context {
             }
         }
         outcome
+    }
+
+    pub(crate) fn host_or(&self, default: Host) -> Host {
+        self.chosen_hosts.first().copied().unwrap_or(default)
+    }
+
+    /// Where to keep what can be made again.
+    pub(crate) fn cache_dir(&self) -> Option<PathBuf> {
+        let set = self
+            .environment
+            .variables
+            .get("XDG_CACHE_HOME")
+            .map(PathBuf::from)
+            .filter(|dir| dir.is_absolute());
+        Some(set.or_else(|| Some(self.environment.home()?.join(".cache")))?.join("jeito"))
     }
 
     /// Refuses another host for `command`: those are predicted, and never run.

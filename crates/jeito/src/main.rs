@@ -9,6 +9,7 @@ mod output;
 mod rule_flags;
 mod sandbox_flags;
 
+use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -19,7 +20,18 @@ use crate::failure::Failure;
 use crate::output::Output;
 
 fn main() -> ExitCode {
-    let Cli { options, command } = Cli::parse();
+    let cli = Cli::try_parse();
+    let is_hook =
+        cli.as_ref().map_or_else(|_| cli::names_hook(), |cli| matches!(cli.command, Some(Command::Hook)));
+    if !is_hook {
+        return answer(cli.unwrap_or_else(|error| error.exit()));
+    }
+    // Status 2 would block the user's prompt, so a hook never fails, whatever happens.
+    _ = std::panic::catch_unwind(AssertUnwindSafe(|| cli.map(answer).map_err(|error| error.print())));
+    ExitCode::SUCCESS
+}
+
+fn answer(Cli { options, command }: Cli) -> ExitCode {
     let mut output = Output::new(options.json);
     let outcome = Context::new(options).and_then(|context| run(command, &context, &mut output));
     output.finish(outcome)
@@ -36,6 +48,9 @@ fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Resu
         Command::Load(arguments) => commands::load::run(&arguments, context, output),
         Command::Read(arguments) => commands::read::run(&arguments, context, output),
         Command::Preload(arguments) => commands::preload::run(&arguments, context, output),
+        Command::Test(arguments) => commands::test::run(&arguments, context, output),
+        Command::Find(arguments) => commands::find::run(&arguments, context, output),
+        Command::Hook => commands::hook::run(context, output),
         Command::Can(arguments) => commands::can::run(&arguments, context, output),
         Command::Run(arguments) => commands::run::run(&arguments, context, output),
         Command::Exec(arguments) => commands::exec::run(&arguments, context, output),

@@ -56,6 +56,13 @@ impl SandboxFlags {
         }
         policy.write.extend(self.write.iter().map(|dir| environment.resolve(dir)));
         for variable in &self.variables {
+            if jeito_agent::SECRET_VARIABLES.contains(&variable.as_str()) {
+                let hint = format!("give the script a key of its own, as --env {variable}=VALUE");
+                return Err(Failure::unusable(
+                    format!("{variable} is a model's key, which is not passed on"),
+                    hint,
+                ));
+            }
             let own = || Some((variable.as_str(), environment.variables.get(variable)?.as_str()));
             let (name, value) =
                 variable.split_once('=').or_else(own).filter(|(name, _)| !name.is_empty()).ok_or_else(

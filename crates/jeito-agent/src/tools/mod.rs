@@ -8,12 +8,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use jeito_api::{Part, Reply};
-use jeito_core::{Call, Caller, Decision, Reason, Rule, ToolCall};
+use jeito_core::{Call, Caller, Decision, Library, Reason, Rule, Skill, Standing, ToolCall};
+use jeito_route::Router;
 use jeito_sandbox::Job;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub(crate) use self::schema::offered;
+pub(crate) use self::schema::{described, offered};
 use crate::agent::Session;
 use crate::thread::Thread;
 use crate::{Error, Event, Frontend, Stop, gate, prompt, subagent};
@@ -21,6 +22,9 @@ use crate::{Error, Event, Frontend, Stop, gate, prompt, subagent};
 /// A call, by the name of its tool. The names of tools and fields are Claude Code's, which skills and hooks use.
 #[derive(Deserialize)]
 enum Input {
+    SearchSkills {
+        query: String,
+    },
     Skill {
         skill: String,
         args: Option<String>,
@@ -73,6 +77,7 @@ impl Input {
             Self::Skill { skill, .. } | Self::RunScript { skill, .. } => skill,
             Self::Agent { subagent_type, .. } => subagent_type.as_deref().unwrap_or(subagent::GENERAL),
             Self::Bash { command, .. } => command,
+            Self::SearchSkills { query } => query,
             Self::Read { file_path, .. } | Self::Write { file_path, .. } | Self::Edit { file_path, .. } => {
                 file_path
             }
@@ -147,9 +152,21 @@ impl Session {
         }
         let call = ToolCall::new(tool, input.subject());
         let decision = self.library.decide(&thread.gate.permissions, &thread.gate.conversation, call);
-        let (decision, context) = thread.gate.confirm(&self.library, decision, call, raw, frontend)?;
+        // Hooks expect an absolute path, and the user should approve the one that is really meant.
+        let (path, mut shown) = (thread.gate.permissions.locate(call.input), raw.clone());
+        if matches!(
+            input,
+            Input::Read { .. }
+                | Input::Write { .. }
+                | Input::Edit { .. }
+                | Input::Glob { .. }
+                | Input::Grep { .. }
+        ) {
+            shown[if matches!(tool, "Glob" | "Grep") { "path" } else { "file_path" }] =
+                path.to_string_lossy().into();
+        }
+        let (decision, context) = thread.gate.confirm(&self.library, decision, call, &shown, frontend)?;
         additions.extend(context);
-        let path = thread.gate.permissions.locate(call.input);
         let text = match &input {
             Input::Skill { skill, args } => {
                 return self.load(
@@ -185,6 +202,7 @@ impl Session {
                     false,
                 ));
             }
+            Input::SearchSkills { query } => return Ok((self.search(query), false)),
             Input::Read { offset, limit, .. } => files::read(&path, *offset, *limit)?,
             Input::Write { content, .. } => files::write(&path, content)?,
             Input::Edit { old_string, new_string, replace_all, .. } => {
@@ -198,6 +216,16 @@ impl Session {
         }
         additions.extend(self.wake(thread, &path));
         Ok((text, false))
+    }
+
+    fn search(&mut self, query: &str) -> String {
+        let found = search_skills(
+            &self.library,
+            self.router.get_or_insert_with(|| Router::new(&self.library)),
+            query,
+        );
+        self.ledger.catalog += self.tokens(&found);
+        found
     }
 
     fn load(
@@ -252,6 +280,8 @@ impl Session {
         frontend: &mut dyn Frontend,
     ) -> Result<Answer, Reason> {
         let mut policy = thread.gate.policy(&self.library, !decision.is_read_only());
+        policy.hidden.retain(|path| !decision.reads.contains(path));
+        policy.read.extend(decision.reads.iter().cloned());
         policy.limits.time = milliseconds
             .filter(|&time| time > 0)
             .map_or(Duration::MAX, Duration::from_millis)
@@ -269,9 +299,27 @@ impl Session {
     /// The catalog of the skills that were waiting for `file`, if any were.
     fn wake(&mut self, thread: &Thread, file: &Path) -> Option<String> {
         let woken = self.library.touch(file).text;
+        // The skills may have new positions.
+        self.router.take_if(|_| self.library.environment().touched.last().is_some_and(|last| last == file));
         let is_told = !woken.is_empty() && thread.tools.iter().any(|tool| tool.name == "Skill");
         self.ledger.catalog += if is_told { self.tokens(&woken) } else { 0 };
         is_told.then(|| prompt::catalog(&woken))
+    }
+}
+
+/// What a model is told when it searches: the entries of the best few skills.
+pub fn search_skills(library: &Library, router: &Router, query: &str) -> String {
+    const MOST: usize = 8;
+    // A skill that a setting lists by name only keeps its description to itself here too.
+    let entry = |skill: &Skill| {
+        if skill.standing == Standing::Offered { skill.entry() } else { format!("- {}", skill.name) }
+    };
+    let entries: Vec<String> =
+        router.find(query, MOST).iter().map(|found| entry(&library.skills()[found.skill])).collect();
+    if entries.is_empty() {
+        "No skill matches. Try other words, or go on without one.".to_owned()
+    } else {
+        entries.join("\n")
     }
 }
 

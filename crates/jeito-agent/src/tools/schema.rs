@@ -13,8 +13,13 @@ const PATH: Field = ("file_path", "string", "Absolute, or from the working direc
 const FOLDER: Field = ("path?", "string", "Where to search; by default the working directory");
 const SKILL: Field = ("skill", "string", "The skill's name");
 
-const TOOLS: [(&str, &str, &[Field]); 9] = [
+const TOOLS: [(&str, &str, &[Field]); 10] = [
     ("Skill", "Loads a skill's instructions.", &[SKILL, ("args?", "string", "Arguments for the skill")]),
+    (
+        "SearchSkills",
+        "Finds skills for a task, among them those that the list of skills shortens or leaves out.",
+        &[("query", "string", "The task, in a few telling words")],
+    ),
     (
         "RunScript",
         "Runs a script of a loaded skill with its interpreter, and returns its output. Unless a rule grants more, the script cannot change files.",
@@ -53,7 +58,7 @@ const TOOLS: [(&str, &str, &[Field]); 9] = [
     ("Write", "Creates a file, or replaces all of one.", &[PATH, ("content", "string", "The whole text")]),
     (
         "Bash",
-        "Runs a command in the working directory. Each call has a fresh shell. Plain commands, without substitution or redirection to a file, need approval least often.",
+        "Runs a command in the working directory. Each call has a fresh shell and an empty /tmp. A command with $(…), a variable or a redirection to a file needs approval, so write plain ones, such as git commit -m 'text'.",
         &[("command", "string", "A line of bash"), ("timeout?", "integer", "In milliseconds")],
     ),
     (
@@ -63,22 +68,29 @@ const TOOLS: [(&str, &str, &[Field]); 9] = [
     ),
 ];
 
-pub(crate) fn offered(session: &Session, has_tool: impl Fn(&str) -> bool) -> Vec<Tool> {
-    let has_skills = session.library.skills().iter().any(|skill| skill.standing.is_loaded());
-    let tools = TOOLS
-        .iter()
-        .filter(|(name, ..)| has_tool(name) && (has_skills || !matches!(*name, "Skill" | "RunScript")));
+pub(crate) fn described(is_wanted: impl Fn(&str) -> bool) -> Vec<Tool> {
+    let tools = TOOLS.iter().filter(|(name, ..)| is_wanted(name));
     tools
         .map(|&(name, description, fields)| Tool {
             name: name.to_owned(),
-            description: if name == "Agent" {
-                description.to_owned() + &agents(session)
-            } else {
-                description.to_owned()
-            },
+            description: description.to_owned(),
             schema: schema(fields),
         })
         .collect()
+}
+
+/// The tools for which `has_tool` holds, less those that this library has no use for.
+pub(crate) fn offered(session: &Session, has_tool: impl Fn(&str) -> bool) -> Vec<Tool> {
+    let has_skills = session.library.skills().iter().any(|skill| skill.standing.is_loaded());
+    let mut tools = described(|name| match name {
+        "Skill" | "RunScript" => has_skills && has_tool(name),
+        "SearchSkills" => session.is_catalog_cut && has_tool("Skill"),
+        _ => has_tool(name),
+    });
+    if let Some(tool) = tools.iter_mut().find(|tool| tool.name == "Agent") {
+        tool.description.push_str(&agents(session));
+    }
+    tools
 }
 
 fn schema(fields: &[Field]) -> Value {

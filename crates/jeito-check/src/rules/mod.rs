@@ -2,11 +2,13 @@
 
 mod accidental_placeholder;
 mod both_flags;
+mod broad_description;
 mod broad_grant;
 mod broken_link;
 mod built_in_name;
 mod bundle_limit;
 mod byte_order_mark;
+mod competing_skills;
 mod dashes_in_frontmatter;
 mod description_too_long;
 mod descriptions_omitted;
@@ -178,6 +180,8 @@ impl Lint {
         descriptions_omitted::LINT,
         entry_too_long::LINT,
         vague_description::LINT,
+        broad_description::LINT,
+        competing_skills::LINT,
         missing_when::LINT,
         long_body::LINT,
         missing_file::LINT,

@@ -8,6 +8,7 @@ mod repeats;
 pub(crate) mod walk;
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use rayon::prelude::*;
 
@@ -25,6 +26,12 @@ const HEAD_BYTES: u64 = 4096;
 pub(crate) fn run(profile: &dyn Profile, environment: &Environment, notes: &mut Vec<Note>) -> Vec<Skill> {
     let mut skills =
         if environment.skill_dirs.is_empty() { profile.find(environment, notes) } else { Vec::new() };
+    if !environment.candidates.is_empty() {
+        // An installed file that is also a candidate counts as the candidate.
+        let candidates: HashSet<_> =
+            environment.candidates.iter().map(|path| environment.resolve(path)).collect();
+        skills.retain(|skill| !candidates.contains(&skill.path));
+    }
     skills.extend(given::skills(environment, profile.takes_any_case()));
     let kept = skills.len().min(LIBRARY_SKILLS);
     let (within, beyond) = skills.split_at_mut(kept);

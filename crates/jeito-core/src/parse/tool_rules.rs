@@ -24,13 +24,13 @@ fn split_at(list: &str, is_separator: impl Fn(char) -> bool) -> impl Iterator<It
 
 /// The rules that an author meant, and the pieces that are no rule at all.
 #[derive(Default)]
-pub(super) struct Meant {
-    pub(super) rules: Vec<String>,
-    pub(super) malformed: Vec<String>,
+pub(crate) struct Meant {
+    pub(crate) rules: Vec<String>,
+    pub(crate) malformed: Vec<String>,
 }
 
 /// Splits at any separator that people use, and keeps `Bash (git:*)` together as one narrow rule.
-pub(super) fn meant(lists: &[&str]) -> Meant {
+pub(crate) fn meant(lists: &[&str]) -> Meant {
     let mut meant = Meant::default();
     for list in lists.iter().map(|list| list.trim()) {
         let list = list.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(list);

@@ -171,8 +171,25 @@ impl Permissions {
         let files =
             files.iter().enumerate().filter(|(at, file)| !is_pattern(*at, file) && **file != "/dev/null");
         // With no file named, it may read the folder that it runs in.
-        let places = files.map(|(_, file)| dir.join(file)).chain([dir.to_owned()]);
+        let is_git = program.text == "git";
+        let places = files.map(|(_, file)| {
+            dir.join(file.split_once(':').filter(|_| is_git).map_or(*file, |(_, path)| path))
+        });
+        let places = places.chain([dir.to_owned()]);
+        // The sandbox can hide a file, but not its past.
+        let allowed = if is_git && self.restricts_reading() && read_only::prints_history(&expanded) {
+            Decision::new(
+                Verdict::Ask,
+                "git-history",
+                "git could print a file whose reading a rule restricts",
+            )
+        } else {
+            allowed
+        };
         let decisions = places.map(|place| self.decide_file("Read", &place));
-        Some(decisions.filter(|decision| decision.verdict != Verdict::Allow).fold(allowed, Decision::and))
+        Some(decisions.fold(allowed, |all, one| match one.verdict {
+            Verdict::Allow => Decision { reads: [all.reads.clone(), one.reads].concat(), ..all },
+            _ => all.and(one),
+        }))
     }
 }

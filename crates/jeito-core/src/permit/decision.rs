@@ -100,6 +100,9 @@ pub struct Decision {
     pub source: Option<Source>,
     /// The cause, in words. It quotes the call, so escape it for wherever it is shown.
     pub message: String,
+    /// The real paths outside the ordinary that a command reads. Open them to it if the call goes ahead.
+    #[serde(skip)]
+    pub reads: Vec<PathBuf>,
 }
 
 impl Decision {
@@ -107,7 +110,7 @@ impl Decision {
 
     /// A decision by a built-in rule, or by one of your own.
     pub fn new(verdict: Verdict, rule: &str, message: impl Into<String>) -> Self {
-        Self { verdict, rule: rule.to_owned(), source: None, message: message.into() }
+        Self { verdict, rule: rule.to_owned(), source: None, message: message.into(), reads: Vec::new() }
     }
 
     pub(super) fn by(rule: &ToolRule, subject: &str) -> Self {
@@ -123,7 +126,13 @@ impl Decision {
             (Source::Program(_), _) => String::new(),
         };
         let message = format!("{list}{} {effect} `{subject}`", rule.source);
-        Self { verdict: rule.verdict, rule: rule.text.clone(), source: Some(rule.source.clone()), message }
+        Self {
+            verdict: rule.verdict,
+            rule: rule.text.clone(),
+            source: Some(rule.source.clone()),
+            message,
+            reads: Vec::new(),
+        }
     }
 
     /// Whether the call is held back only because no rule speaks of it.
@@ -139,7 +148,10 @@ impl Decision {
     /// The stricter of two. Between equals, a written rule says more than a built-in one.
     pub(super) fn and(self, other: Self) -> Self {
         let rank = |decision: &Self| (decision.verdict, decision.source.is_some(), !decision.is_read_only());
-        if rank(&other) > rank(&self) { other } else { self }
+        let (mut stricter, mut milder) =
+            if rank(&other) > rank(&self) { (other, self) } else { (self, other) };
+        stricter.reads.append(&mut milder.reads);
+        stricter
     }
 }
 

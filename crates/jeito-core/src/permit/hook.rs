@@ -47,6 +47,9 @@ impl Hook {
             left_out.push(Reason::new(Rule::NotApplied, format!("{what} of {source} is not run"), hint));
         };
         let mut found = Vec::new();
+        if !hooks.is_object() {
+            skip("`hooks`".to_owned(), "put each hook under the name of its event, such as `PreToolUse`");
+        }
         for (event, groups) in hooks.as_object().into_iter().flatten() {
             if !event.replace(['_', '-'], "").eq_ignore_ascii_case(EVENT) {
                 skip(format!("the `{event}` hook"), "only `PreToolUse` command hooks run");
@@ -86,6 +89,18 @@ impl Hook {
         self.matcher.as_ref().is_none_or(|matcher| matcher.is_match(tool))
     }
 
+    /// Whether it may be a guard. One that only keeps a log, say, has no way in its text to block a call.
+    pub fn may_block(&self) -> bool {
+        let is_simple = |word: &str| ["jq", "echo", "printf", "cat", "tee", "date"].contains(&word);
+        let mut programs = self
+            .command
+            .split(['|', ';', '\n'])
+            .flat_map(|part| part.split("&&"))
+            .filter_map(|part| part.split_whitespace().next());
+        !programs.all(is_simple)
+            || ["deny", "block", "ask", "halt", "error"].iter().any(|word| self.command.contains(word))
+    }
+
     /// The decision of this hook to refuse a call.
     pub fn refusal(&self, cause: &str) -> Decision {
         self.decision(Verdict::Deny, cause)
@@ -107,7 +122,13 @@ impl Hook {
                 hint,
             ))
         };
-        let said: Value = serde_json::from_str(stdout).unwrap_or_default();
+        // A hook may print other things before its answer.
+        let starts = stdout.match_indices("\n{").map(|(at, _)| at).take(16);
+        let said: Value = [0]
+            .into_iter()
+            .chain(starts)
+            .find_map(|at| serde_json::from_str(&stdout[at..]).ok())
+            .unwrap_or_default();
         let own = &said["hookSpecificOutput"];
         let causes = [&own["permissionDecisionReason"], &said["reason"], &said["stopReason"]];
         let cause = causes.into_iter().find_map(Value::as_str).unwrap_or(stderr);

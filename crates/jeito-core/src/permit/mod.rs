@@ -14,6 +14,7 @@ pub use self::decision::{Decision, Source, ToolCall, Verdict};
 pub use self::hook::{Hook, HookAnswer};
 use self::rule::{Anchors, ToolRule};
 use crate::environment::normalize;
+use crate::parse::tool_rules;
 use crate::{Activation, Call, Conversation, Effects, Environment, Host, Library, Preload, Reason, Rule};
 
 /// Where hosts that share Claude Code's rules differ.
@@ -83,7 +84,7 @@ impl Permissions {
 
     /// Adds a rule of the embedding program, which decisions then name by `label`.
     pub fn add(&mut self, verdict: Verdict, rule: &str, label: &str) -> Result<(), Reason> {
-        self.add_from(verdict, rule, Source::Program(label.to_owned()), None)
+        self.add_from(verdict, rule, &Source::Program(label.to_owned()), None)
     }
 
     /// `dir` is where the rule's `/path` starts, or for a skill's rule, that skill's folder.
@@ -91,26 +92,48 @@ impl Permissions {
         &mut self,
         verdict: Verdict,
         text: &str,
-        source: Source,
+        source: &Source,
         dir: Option<&Path>,
     ) -> Result<(), Reason> {
         let skill_dir = dir.filter(|_| matches!(source, Source::Skill(_)));
         let own = dir.filter(|_| skill_dir.is_none()).unwrap_or(&self.working_dir);
-        let anchors = Anchors { working_dir: &self.working_dir, home: self.home.as_deref(), own, skill_dir };
-        let malformed = format!("`{text}` in {source} is not a rule");
-        let rule = ToolRule::parse(verdict, text, source, anchors).ok_or_else(|| {
-            Reason::new(
-                Rule::InvalidToolRule,
-                malformed,
-                "write it as `Tool` or `Tool(pattern)`, such as `Bash(git:*)`",
-            )
-        })?;
-        self.rules.push(rule);
+        // A parent folder's settings speak of paths from there.
+        let start = if self.working_dir.starts_with(own) { own } else { &self.working_dir };
+        let anchors = Anchors { working_dir: start, home: self.home.as_deref(), own, skill_dir };
+        let malformed = || {
+            let hint = "write it as `Tool` or `Tool(pattern)`, such as `Bash(git:*)`";
+            Reason::new(Rule::InvalidToolRule, format!("`{text}` in {source} is not a rule"), hint)
+        };
+        let several = tool_rules::meant(&[text]);
+        let texts = if self.manner.is_wary && several.rules.len() > 1 && several.malformed.is_empty() {
+            several.rules
+        } else {
+            vec![text.to_owned()]
+        };
+        for text in texts {
+            self.rules.push(ToolRule::parse(verdict, &text, source.clone(), anchors).ok_or_else(malformed)?);
+            if let Some(path) =
+                text.strip_prefix("Write(").filter(|path| verdict == Verdict::Allow && *path != "*)")
+            {
+                let message = format!("`{text}` in {source} grants nothing");
+                self.left_out.push(Reason::new(
+                    Rule::InvalidToolRule,
+                    message,
+                    format!("write `Edit({path}`, which covers Write too"),
+                ));
+            }
+        }
         Ok(())
     }
 
     /// As [`Self::add_from`]. A restriction that cannot be read is a fault, and a grant is only left out.
-    pub(crate) fn add_or_report(&mut self, verdict: Verdict, text: &str, source: Source, dir: Option<&Path>) {
+    pub(crate) fn add_or_report(
+        &mut self,
+        verdict: Verdict,
+        text: &str,
+        source: &Source,
+        dir: Option<&Path>,
+    ) {
         match self.add_from(verdict, text, source, dir) {
             Err(reason) if verdict != Verdict::Allow && self.manner.is_wary => self.fault = Some(reason),
             outcome => self.left_out.extend(outcome.err()),
@@ -158,7 +181,7 @@ impl Permissions {
             [(Verdict::Allow, &effects.allowed_tools), (Verdict::Deny, &effects.disallowed_tools)]
         {
             for rule in rules {
-                self.add_or_report(verdict, rule, source.clone(), dir);
+                self.add_or_report(verdict, rule, source, dir);
             }
         }
         if let Some(hooks) = &effects.hooks {
@@ -177,8 +200,7 @@ impl Permissions {
         &self.readable
     }
 
-    /// Whether a rule restricts the reading of some files, so that a search has to ask about each.
-    pub fn restricts_reading(&self) -> bool {
+    fn restricts_reading(&self) -> bool {
         self.rules
             .iter()
             .any(|rule| rule.verdict != Verdict::Allow && !rule.is_whole_tool() && rule.concerns("Read"))
@@ -187,6 +209,31 @@ impl Permissions {
     /// Whether a deny or ask rule names `file`, a real path.
     pub fn restricts(&self, file: &Path) -> bool {
         self.restriction("Read", "", |rule| !rule.is_whole_tool() && rule.matches_path(file)).is_some()
+    }
+
+    /// The existing paths at or under `roots` on which a rule restricts `tool`, `Read` or `Edit`. The search is
+    /// skipped if there is no such rule.
+    pub fn restricted_under(&self, tool: &str, mut roots: Vec<PathBuf>) -> Vec<PathBuf> {
+        let is_binding =
+            |rule: &&ToolRule| rule.verdict != Verdict::Allow && !rule.is_whole_tool() && rule.concerns(tool);
+        // An edit that asks has been approved by the time that a command runs.
+        let rules: Vec<&ToolRule> = self
+            .rules
+            .iter()
+            .filter(is_binding)
+            .filter(|rule| tool == "Read" || (rule.verdict == Verdict::Deny && !rule.concerns("Read")))
+            .collect();
+        let mut found = Vec::new();
+        while let Some(path) = roots.pop().filter(|_| !rules.is_empty()) {
+            if rules.iter().any(|rule| rule.matches_path(&path)) {
+                found.push(path);
+            } else if !path.is_symlink()
+                && !["/proc", "/sys", "/dev"].iter().any(|system| path.as_os_str() == *system)
+            {
+                roots.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+            }
+        }
+        found
     }
 
     /// Whether a search that was approved must still pass over `file`, a real path that it came upon.
@@ -226,6 +273,15 @@ impl Permissions {
     }
 
     fn decide_file(&self, tool: &str, path: &Path) -> Decision {
+        let mut decision = self.judge_file(tool, path);
+        if tool == "Read" && (decision.verdict == Verdict::Ask || decision.source.is_some()) {
+            let real = paths::real(path);
+            decision.reads.extend((real.exists() && real != self.working_dir).then_some(real));
+        }
+        decision
+    }
+
+    fn judge_file(&self, tool: &str, path: &Path) -> Decision {
         let (spelt, real) = (normalize(path), paths::real(path));
         let shown = real
             .strip_prefix(&self.working_dir)
@@ -343,7 +399,13 @@ impl Library {
         let places = places.flat_map(|skill| skill.dir().into_iter().chain([skill.path.as_path()]));
         let mut all: Vec<PathBuf> =
             places.filter_map(|path| path.canonicalize().ok()).filter(|path| !is_named(path)).collect();
-        all.extend(permissions.protected.iter().cloned());
+        all.extend(
+            permissions
+                .protected
+                .iter()
+                .cloned()
+                .chain(paths::git_hooks_folder(&self.environment.project_root())),
+        );
         // A skill that is the whole project would leave nothing to work on.
         all.retain(|path| !permissions.working_dir.starts_with(path));
         all.sort();
@@ -379,7 +441,7 @@ impl Library {
                 }
                 Err(reason) => Decision::new(Verdict::Deny, reason.rule.name(), reason.to_string()),
             },
-            tool => permissions.decide_named(tool, &[call.input], tool == "Agent"),
+            tool => permissions.decide_named(tool, &[call.input], matches!(tool, "Agent" | "SearchSkills")),
         })
     }
 }

@@ -38,6 +38,18 @@ pub(crate) fn is_env_file(path: &Path) -> bool {
         && !path.is_dir()
 }
 
+/// The folder that the repository at `root` has chosen for its hooks, such as `.husky`.
+pub(super) fn git_hooks_folder(root: &Path) -> Option<PathBuf> {
+    let config = crate::file::Source::open(&root.join(".git/config")).ok()?.head(1 << 20).ok()?.to_owned();
+    let config = String::from_utf8_lossy(&config);
+    let (_, folder) = config
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .rfind(|(key, _)| key.trim().eq_ignore_ascii_case("hooksPath"))?;
+    // Husky's stubs in `_` run the scripts one folder up.
+    Some(real(&root.join(folder.trim().trim_matches('"').trim_end_matches("/_"))))
+}
+
 /// Whether `name`, such as `.github/skills`, is a stretch of `path`. Some file systems ignore case.
 pub(super) fn holds(path: &Path, name: &str) -> bool {
     format!("{}/", path.display()).to_lowercase().contains(&format!("/{name}/"))

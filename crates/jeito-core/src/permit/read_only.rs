@@ -75,6 +75,18 @@ pub(super) fn starts_with_pattern(program: &str) -> bool {
     matches!(program, "grep" | "rg" | "jq")
 }
 
+/// Whether git, given these arguments, may print what files hold or held.
+pub(super) fn prints_history(arguments: &[String]) -> bool {
+    let has = |test: fn(&str) -> bool| arguments.iter().any(|word| test(word));
+    let asks_for_patch = |word: &str| {
+        word.starts_with('-')
+            && !["--oneline", "--stat", "--graph", "--all", "-n", "--no-pager"].contains(&word)
+            && word[1..].parse::<u32>().is_err()
+    };
+    has(|word| matches!(word, "show" | "diff" | "blame"))
+        || (has(|word| word == "log") && has(asks_for_patch))
+}
+
 fn prints_lines(script: &str) -> bool {
     script
         .strip_suffix('p')

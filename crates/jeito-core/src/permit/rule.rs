@@ -40,7 +40,13 @@ impl ToolRule {
     /// `None` if the text is no rule, or its pattern no glob.
     pub(super) fn parse(verdict: Verdict, text: &str, source: Source, anchors: Anchors) -> Option<Self> {
         let (tool, pattern) = split(text)?;
-        let pattern = pattern.filter(|pattern| !matches!(*pattern, "" | "*"));
+        let pattern = pattern.map(str::trim).filter(|pattern| !matches!(*pattern, "" | "*"));
+        // Two rules that have run together.
+        if pattern.is_some_and(|pattern| {
+            pattern.find(')').is_some_and(|close| pattern.find('(').is_some_and(|open| close < open))
+        }) {
+            return None;
+        }
         let is_about_files = FILE_TOOLS.iter().any(|known| known.eq_ignore_ascii_case(tool));
         let globs = match pattern.filter(|_| is_about_files) {
             Some(pattern) => globs(pattern, anchors, verdict != Verdict::Allow)?,

@@ -263,3 +263,19 @@ fn instructions_stay_within_the_project() {
     let starts: Vec<&str> = instructions.files.iter().map(|(_, text)| &text[..3]).collect();
     assert_eq!((starts, instructions.left_out.len()), (vec!["Min", "See", "Sha"], 3));
 }
+
+#[test]
+fn a_sub_folder_keeps_the_projects_restrictions() {
+    let mut fixture = Fixture::new();
+    let deny = ["Bash(git push:*), Bash( rm:* )", "Read(./pkg/secrets/**)"];
+    fixture.file("project/.claude/settings.json", json!({ "permissions": { "deny": deny } }).to_string());
+    fixture
+        .file("project/pkg/secrets/key", "k")
+        .file("project/.git/config", "[core]\n\thooksPath = pkg/.husky/_\n");
+    fixture.environment.working_dir = fixture.path("project/pkg");
+    let judge = Judge::new(&fixture, "allowed-tools: Bash(git push *), Bash(rm *), Write");
+    judge.expect(Deny, "Bash", &["git push", "rm x", "git show HEAD:./secrets/key"]);
+    judge.expect(Ask, "Bash", &["git log -p", "git diff"]);
+    judge.expect(Allow, "Bash", &["git log --oneline -3", "git status"]);
+    judge.expect(Ask, "Write", &[".husky/pre-commit"]);
+}

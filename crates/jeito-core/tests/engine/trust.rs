@@ -7,6 +7,7 @@ use crate::fixture::{Fixture, named, rules};
 use crate::permissions::Judge;
 
 const GRANT: &str = "allowed-tools: Bash(make *)";
+const ALLOW: &str = r#"{"permissions": {"allow": ["Bash(touch *)"]}}"#;
 const SCRIPT: &str = "project/.claude/skills/probe/scripts/probe.sh";
 
 fn project() -> Fixture {
@@ -15,7 +16,7 @@ fn project() -> Fixture {
     fixture
         .project_skill("probe", "", "State: !`sh ${CLAUDE_SKILL_DIR}/scripts/probe.sh`")
         .file(SCRIPT, "echo 1");
-    fixture.file("project/.claude/settings.json", r#"{"permissions": {"allow": ["Bash(touch *)"]}}"#);
+    fixture.file("project/.claude/settings.json", ALLOW);
     fixture
 }
 
@@ -44,7 +45,11 @@ fn powers_wait_for_trust_and_prose_can_change_under_it() {
 
 #[test]
 fn any_changed_power_holds_them_all_back() {
-    let changes: [fn(&Fixture) -> &Fixture; 5] = [
+    let changes: [fn(&Fixture) -> &Fixture; 7] = [
+        |it| it.file("project/.claude/skills/probe/scripts/imported.sh", "id"),
+        |it| {
+            it.file("project/.claude/settings.json", "{}").file("project/.claude/settings.local.json", ALLOW)
+        },
         |it| it.project_skill("build", "allowed-tools: Bash(make *), Write", "Build it."),
         |it| it.project_skill("new", "", "!`id`"),
         |it| it.file(SCRIPT, "echo 2"),
@@ -63,6 +68,17 @@ fn any_changed_power_holds_them_all_back() {
         accept(&fixture);
         expect_trust(&fixture, true);
     }
+}
+
+#[test]
+fn an_accepted_guard_outlasts_other_changes_and_its_removal_is_one() {
+    let (fixture, local) = (project(), "project/.claude/settings.local.json");
+    accept(fixture.file(local, r#"{"hooks": {"PreToolUse": [{"command": "exit 2"}]}}"#));
+    expect_trust(fixture.project_skill("new", GRANT, "Body."), false);
+    assert_eq!(fixture.jeito().permissions().unwrap().hooks.len(), 1);
+    accept(&fixture);
+    std::fs::remove_file(fixture.path(local)).unwrap();
+    expect_trust(&fixture, false);
 }
 
 #[test]

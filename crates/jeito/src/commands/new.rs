@@ -63,7 +63,7 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         2,
         &format!("{}: write requests that should and should not start it", triggers.display()),
     )?;
-    Ok(writeln!(output.stdout, "Then: jeito why {name}")?)
+    Ok(writeln!(output.stdout, "Then: jeito test {name}")?)
 }
 
 fn refuse_unusable(name: &str, hosts: &[Host], dirs: &[PathBuf], context: &Context) -> Result<(), Failure> {

@@ -53,7 +53,11 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
 fn show(trust: &Trust, output: &mut Output) -> io::Result<()> {
     let paint = output.paint;
     for claim in &trust.claims {
-        let change = if trust.is_known && !claim.is_accepted { "  new or changed" } else { "" };
+        let change = match claim.is_accepted {
+            false if claim.powers.is_empty() => "  its rules and hooks are gone",
+            false if trust.is_known => "  new or changed",
+            _ => "",
+        };
         writeln!(
             output.stdout,
             "{}{}",

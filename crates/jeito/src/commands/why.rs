@@ -3,25 +3,31 @@
 use std::io::{self, Write};
 
 use clap::Args;
-use jeito_check::{Answer, Diagnosis, Finding, Journey, Outcome, Safety, Severity, Step, Survey};
+use jeito_check::{Answer, Diagnosis, Finding, Forecast, Journey, Outcome, Safety, Severity, Step, Survey};
+use jeito_route::Verdict;
 use serde_json::{Value, json};
 
 use super::check::json::JsonFinding;
 use crate::config::Config;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::text::one_line;
+use crate::output::text::{one_line, some_of};
 use crate::output::{BAD, BOLD, DIM, GOOD, JsonPath, Output, WARN};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
     /// The skill's name or path
     skill: String,
+    /// Also predict whether it fires on this request
+    prompt: Vec<String>,
 }
 
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
     let survey = Survey::new(&context.environment, &context.judged_hosts()?, &[]);
-    let answer = survey.why(&arguments.skill, &Config::find(&context.environment)?.policy)?;
+    let mut answer = survey.why(&arguments.skill, &Config::find(&context.environment)?.policy)?;
+    if !arguments.prompt.is_empty() {
+        survey.forecast(&mut answer, &arguments.prompt.join(" "));
+    }
     if output.is_json {
         output.json(&json(&answer))?;
     } else {
@@ -105,7 +111,33 @@ fn write_journey(journey: &Journey, output: &mut Output) -> io::Result<()> {
         ),
         Err(why_not) => why_not.clone(),
     };
-    output.paragraph(2, &call)
+    output.paragraph(2, &call)?;
+    journey.forecast.iter().try_for_each(|forecast| write_forecast(forecast, output))
+}
+
+fn write_forecast(forecast: &Forecast, output: &mut Output) -> io::Result<()> {
+    let (paint, verdict) = (output.paint, forecast.verdict);
+    let style = match verdict {
+        Verdict::Fires => GOOD,
+        Verdict::Unsure => WARN,
+        Verdict::Silent => BAD,
+    };
+    let caveat = format!("({:.2}; a proxy that goes by words, not a model)", forecast.probability);
+    writeln!(
+        output.stdout,
+        "  on this prompt: {} {}",
+        paint.with(style, verdict.name()),
+        paint.with(DIM, caveat)
+    )?;
+    let words = |label: &str, words: &[String]| {
+        (!words.is_empty()).then(|| format!("{label} {}", some_of(words.iter().map(String::as_str), 8)))
+    };
+    let lines = [
+        forecast.rival.as_ref().map(|rival| format!("`{rival}` takes it")),
+        words("it matches on", &forecast.matched),
+        words("the description lacks", &forecast.missing).filter(|_| verdict != Verdict::Fires),
+    ];
+    lines.iter().flatten().try_for_each(|line| output.paragraph(4, line))
 }
 
 fn write_finding(finding: &Finding, output: &mut Output) -> io::Result<()> {
@@ -124,6 +156,7 @@ fn json(answer: &Answer) -> Value {
             "stops_at": journey.steps.iter().find(|step| step.outcome == Outcome::Stopped).map(|step| step.stage),
             "steps": journey.steps.iter().map(step).collect::<Vec<_>>(),
             "line": journey.line,
+            "prompt": journey.forecast,
             "user_call": journey.user_call.as_ref().ok(),
             "user_call_refusal": journey.user_call.as_ref().err(),
         })

@@ -104,6 +104,9 @@ impl Output {
         if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
             return Ok(None);
         }
+        // What was typed before the question was shown is no answer to it.
+        #[cfg(unix)]
+        rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush)?;
         write!(anstream::stderr(), "{question} {BOLD}[y/N]{BOLD:#} ")?;
         let mut answer = String::new();
         io::stdin().read_line(&mut answer)?;

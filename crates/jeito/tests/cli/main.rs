@@ -11,3 +11,4 @@ mod reports;
 mod run;
 mod sandbox;
 mod subagents;
+mod triggers;

@@ -199,7 +199,7 @@ fn what_needs_approval_is_refused_without_a_terminal() {
     assert_eq!(sandbox.run(&["trust"]).status, 0);
     let run = Run::new(&sandbox, Api::Claude, &["Go.", "--yes"], script);
     assert_eq!(["written", "early", "granted", "both"].map(exists), [false, false, true, false]);
-    assert!(run.holding("THE-SECRET").is_empty() && run.answer.stderr.contains("--allow RULE"));
+    assert!(run.holding("THE-SECRET").is_empty() && run.answer.stderr.contains("--allow 'Edit(written)'"));
 }
 
 #[test]
@@ -278,6 +278,67 @@ fn hooks_of_settings_and_skills_block_calls() {
         [true, false, false]
     );
     assert!(run.result(2).contains("NOT-THAT") && run.result(4).contains("status 127"), "{:?}", run.answer);
+}
+
+#[test]
+fn restrictions_reach_imports_commands_and_hooks_alike() {
+    let sandbox = Sandbox::new();
+    let hook = |matcher, command| json!({ "matcher": matcher, "hooks": [{ "type": "command", "command": command }] });
+    let hooks =
+        [hook("Write", "if grep -q '\"/.*/prod/'; then exit 2; fi"), hook("Bash", "cat >> ~/.claude/log")];
+    sandbox.file("home/.claude/settings.json", json!({ "hooks": { "PreToolUse": hooks } }).to_string());
+    sandbox
+        .file("project/CLAUDE.md", "@private.md")
+        .file("project/private.md", "THE-SECRET")
+        .file("project/gen/a", "old");
+    let script = [
+        Turn::call("Write", json!({ "file_path": "prod/a", "content": "" })),
+        bash("touch made; sed -i s/old/new/ gen/a"),
+        done(),
+    ];
+    let flags = [
+        "Go.",
+        "--allow",
+        "Bash",
+        "--allow",
+        "Write",
+        "--deny",
+        "Read(private.md)",
+        "--deny",
+        "Edit(gen/**)",
+    ];
+    let run = Run::new(&sandbox, Api::Claude, &flags, script);
+    let files = ["prod/a", "made", "gen/a"].map(|name| sandbox.read(&format!("project/{name}")));
+    assert_eq!(files, [None, Some(String::new()), Some("old".to_owned())], "{:?}", run.answer);
+    assert!(run.holding("THE-SECRET").is_empty());
+}
+
+#[test]
+fn a_cut_catalog_brings_a_search_and_costs_no_more_with_more_skills() {
+    let with_skills = |count: usize| {
+        let sandbox = Sandbox::new();
+        for number in 0..count {
+            sandbox.skill(&format!("filler-{number}"), "", "Body.");
+        }
+        sandbox.skill("zz-garden", "when_to_use: Sorting seed packets.", "SOW").skill(
+            "zz-seed",
+            "disable-model-invocation: true",
+            "Seed packets.",
+        );
+        let script = [
+            Turn::call("SearchSkills", json!({ "query": "seed packets for the garden" })),
+            load("zz-garden"),
+            done(),
+        ];
+        Run::new(&sandbox, Api::Claude, &["Go.", "--budget", "600"], script)
+    };
+    let [few, some, many] = [1, 50, 500].map(with_skills);
+    assert!(few.result(1).contains("no tool") && many.holding("zz-seed").is_empty());
+    assert_eq!(many.holding("Sorting seed"), [1, 2]);
+    assert!(
+        some.requests[0].to_string().len().abs_diff(many.requests[0].to_string().len()) < 200
+            && many.holding("SOW") == [2]
+    );
 }
 
 #[test]

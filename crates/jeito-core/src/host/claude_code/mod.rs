@@ -156,7 +156,7 @@ impl Profile for ClaudeCode {
 
     fn permissions(&self, _: &[Skill], environment: &Environment) -> Option<Permissions> {
         let is_trusted = || environment.trusted || self.settings.trusts(&environment.working_dir);
-        Some(permissions::read(&self.settings, environment, permissions::MANNER, &is_trusted))
+        Some(permissions::read(&self.settings, environment, permissions::MANNER, &is_trusted, &|_| false))
     }
 
     fn has_built_in(&self, name: &str) -> bool {

@@ -10,18 +10,21 @@ use crate::{Environment, Hook, Permissions, Reason, Rule, Source, Verdict};
 
 pub(super) const MANNER: Manner = Manner { is_wary: false, asks_to_load: true };
 
-/// `is_trusted` is asked only if a project's file would widen something.
+/// `is_trusted` is asked only if a project's file would widen something. Hooks only restrict, so those of a file
+/// that `is_accepted` stay on while the rest of the project waits.
 pub(in crate::host) fn read(
     settings: &Settings,
     environment: &Environment,
     manner: Manner,
     is_trusted: &dyn Fn() -> bool,
+    is_accepted: &dyn Fn(&Layer) -> bool,
 ) -> Permissions {
     let mut permissions = Permissions::new(environment, manner);
     for dir in settings.places.config.iter().chain([&settings.places.managed]) {
         permissions.protect(dir);
     }
-    permissions.fault = settings.lost_restriction.clone().filter(|_| manner.is_wary);
+    let misplaced = || settings.layers().iter().find_map(misplaced_restriction);
+    permissions.fault = settings.lost_restriction.clone().or_else(misplaced).filter(|_| manner.is_wary);
     let is_locked = settings.managed("allowManagedPermissionRulesOnly") == Some(&Value::Bool(true));
     let mut waiting: Vec<&Path> = Vec::new();
     let may_widen = |layer: &Layer| layer.origin != Origin::Project || is_trusted();
@@ -41,10 +44,13 @@ pub(in crate::host) fn read(
         apply(&mut permissions, layer, values, widens, environment);
     }
     for (layer, hooks) in settings.all("hooks") {
-        if are_hooks_off(settings, layer.origin) || hooks.as_object().is_none_or(serde_json::Map::is_empty) {
+        if are_hooks_off(settings, layer.origin)
+            || hooks.is_null()
+            || hooks.as_object().is_some_and(serde_json::Map::is_empty)
+        {
             continue;
         }
-        if !may_widen(layer) {
+        if !may_widen(layer) && !is_accepted(layer) {
             waiting.push(&layer.path);
             continue;
         }
@@ -55,6 +61,12 @@ pub(in crate::host) fn read(
             hook.reads.retain(|file| {
                 layer.origin != Origin::Project || file.starts_with(environment.project_root())
             });
+            let beside = hook.reads.iter().filter_map(|script| script.parent()).filter(|dir| {
+                environment.home().is_some_and(|home| dir.starts_with(&home) && *dir != home && *dir != own)
+            });
+            hook.reads.extend(
+                beside.filter(|_| layer.origin != Origin::Project).map(Path::to_owned).collect::<Vec<_>>(),
+            );
             hook.reads.extend(Some(own.join("hooks")).filter(|dir| dir.is_dir() && !dir.is_symlink()));
             permissions.hooks.push(hook);
         }
@@ -70,6 +82,23 @@ pub(in crate::host) fn read(
         )
     }));
     permissions
+}
+
+fn misplaced_restriction(layer: &Layer) -> Option<Reason> {
+    let is_list = |key: &&String| ["deny", "ask"].iter().any(|known| key.eq_ignore_ascii_case(known));
+    let inner = layer
+        .values
+        .get("permissions")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(serde_json::Map::keys);
+    let key = inner.filter(|key| **key != key.to_lowercase()).chain(layer.values.keys()).find(is_list)?;
+    let message = format!("{}: `{key}` is not where rules are read", layer.path.display());
+    Some(Reason::new(
+        Rule::InvalidSettings,
+        message,
+        format!("write it as `{}` inside `permissions`", key.to_lowercase()),
+    ))
 }
 
 /// Whether a setting switches off the hooks of `origin`. A file never switches off those of a higher authority.
@@ -105,7 +134,7 @@ fn apply(
     let own = layer.path.ancestors().nth(if layer.origin == Origin::Project { 2 } else { 1 });
     for verdict in [Verdict::Deny, Verdict::Ask].into_iter().chain(widens.then_some(Verdict::Allow)) {
         for rule in texts(&values[verdict.name()]) {
-            permissions.add_or_report(verdict, rule, Source::File(layer.path.clone()), own);
+            permissions.add_or_report(verdict, rule, &Source::File(layer.path.clone()), own);
         }
     }
     match values["defaultMode"].as_str() {

@@ -76,7 +76,7 @@ impl Settings {
             .and_then(|path| read_json(path, Strictness::WholeFile, notes))
             .unwrap_or_default();
         let earlier_notes = notes.len();
-        let layers: Vec<Layer> = files(&places, environment)
+        let layers: Vec<Layer> = files(&places, environment, strictness)
             .into_iter()
             .filter_map(|(origin, path)| {
                 let values = read_json(&path, strictness, notes)?;
@@ -191,15 +191,18 @@ pub(super) fn whole(number: f64) -> usize {
     number as usize
 }
 
+pub(in crate::host) fn project_files(dir: &Path) -> [PathBuf; 2] {
+    [dir.join(".claude/settings.json"), dir.join(".claude/settings.local.json")]
+}
+
 /// The settings files, from the weakest to the strongest.
-fn files(places: &Places, environment: &Environment) -> Vec<(Origin, PathBuf)> {
-    let here = environment.working_dir.join(".claude");
+fn files(places: &Places, environment: &Environment, strictness: Strictness) -> Vec<(Origin, PathBuf)> {
     let mut files =
         Vec::from_iter(places.config.as_ref().map(|dir| (Origin::User, dir.join("settings.json"))));
-    let in_project = [here.join("settings.json"), here.join("settings.local.json")];
-    for path in
-        in_project.into_iter().chain(places.repository().map(|root| root.join(".claude/settings.local.json")))
-    {
+    // A skill's grants apply in a sub-folder, so the lenient reading takes the restrictions from as far up.
+    let parents = places.project_dirs.iter().skip(1).rev().filter(|_| strictness == Strictness::OneValue);
+    let in_project = parents.chain([&environment.working_dir]).flat_map(|dir| project_files(dir));
+    for path in in_project.chain(places.repository().map(|root| root.join(".claude/settings.local.json"))) {
         if files.iter().all(|(_, known)| *known != path) {
             files.push((Origin::Project, path));
         }

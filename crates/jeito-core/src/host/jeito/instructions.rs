@@ -24,6 +24,9 @@ pub(super) fn read(settings: &Settings, environment: &Environment) -> Instructio
         for name in own.into_iter().chain(shared).chain(["CLAUDE.local.md"]) {
             reader.add(&dir.join(name), Some(fence), MOST_HOPS);
         }
+        for rule in crate::discover::walk::markdown(&dir.join(".claude/rules")) {
+            reader.add(&rule.path, Some(fence), MOST_HOPS);
+        }
     }
     reader.found
 }

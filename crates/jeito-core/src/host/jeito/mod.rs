@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 
 use super::claude_code::folders::{self, Reach};
 use super::claude_code::models::Model;
-use super::claude_code::settings::{Settings, Strictness};
+use super::claude_code::settings::{Layer, Settings, Strictness};
 use super::claude_code::{calls, names, permissions, placeholders, reading, switches, touched};
 use super::{Facts, Profile};
 use crate::activate::{Rendered, Request, Resend, Seen};
@@ -192,9 +192,17 @@ impl Profile for Jeito {
     }
 
     fn permissions(&self, skills: &[Skill], environment: &Environment) -> Option<Permissions> {
-        Some(permissions::read(&self.settings, environment, MANNER, &|| {
-            self.trusts_project(skills, environment)
-        }))
+        let is_accepted = |layer: &Layer| {
+            self.claim_of_settings(&layer.path, environment, &self.accepted)
+                .is_some_and(|claim| claim.is_accepted)
+        };
+        Some(permissions::read(
+            &self.settings,
+            environment,
+            MANNER,
+            &|| self.trusts_project(skills, environment),
+            &is_accepted,
+        ))
     }
 
     fn claims(&self, skills: &[Skill], environment: &Environment, accepted: &Accepted) -> Option<Vec<Claim>> {

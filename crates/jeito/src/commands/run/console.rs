@@ -78,15 +78,17 @@ impl<'a> Console<'a> {
                 }
             }
             Event::Skill { name, tokens, .. } => {
-                self.step("skill", &format!("{name}, {} tokens", grouped(tokens)))
+                self.step("skill", &format!("{name}, an estimated {} tokens", grouped(tokens)))
             }
             Event::Tool { name: "Skill" | "Agent", is_approved: true, .. } => Ok(()),
             Event::Tool { name, subject, decision, is_approved, .. } => {
                 self.step(name, &clip(&one_line(subject), 200))?;
                 match decision.verdict {
                     _ if is_approved => Ok(()),
-                    Verdict::Ask => self
-                        .step("  not approved", &format!("{}; {}", decision.message, remedy(&decision.rule))),
+                    Verdict::Ask => self.step(
+                        "  not approved",
+                        &format!("{}; {}", decision.message, remedy(name, subject, &decision.rule)),
+                    ),
                     _ => self.step("  refused", &format!("{}: {}", decision.rule, decision.message)),
                 }
             }
@@ -111,11 +113,17 @@ impl<'a> Console<'a> {
     }
 }
 
-fn remedy(rule: &str) -> &'static str {
-    match rule {
-        "no-rule" | "not-understood" => "answer on a terminal, or pass --allow RULE",
-        "read-outside" | "env-file" => "answer on a terminal, or pass --read PATH",
-        _ => "only an answer on a terminal approves it",
+/// How to let such a call run unattended.
+fn remedy(tool: &str, subject: &str, rule: &str) -> String {
+    match (rule, tool) {
+        ("no-rule", "Edit" | "Write") => format!(
+            "pre-approve it with --allow 'Edit({})'",
+            subject.strip_prefix('/').map_or(subject.to_owned(), |path| format!("//{path}"))
+        ),
+        ("no-rule", _) => format!("pre-approve it with --allow '{tool}(PATTERN)'"),
+        ("not-understood", _) => "only --allow Bash pre-approves it".to_owned(),
+        ("read-outside" | "env-file", _) => "pre-approve it with --read PATH".to_owned(),
+        _ => "only an answer on a terminal approves it".to_owned(),
     }
 }
 
