@@ -1,6 +1,6 @@
 //! Both clients against the `llama-server` that `tools/test-real-model` starts.
 
-use std::env;
+use std::{env, slice};
 
 use jeito_api::{Client, Error, ErrorKind, Message, Part, Progress, Reply, Request, Stop, Tool};
 use serde_json::json;
@@ -51,9 +51,9 @@ fn the_only_model_is_the_default() {
 fn text_streams_up_to_the_limit_and_a_repeated_prompt_is_cached() {
     for client in clients() {
         let messages = [user("What is the capital of France?")];
-        let first = ask(&client, &[], &messages, 8).unwrap();
+        let first = ask(&client, &[], &messages, 6).unwrap();
         assert!(first.text.contains("Paris"), "{first:?}");
-        assert_eq!((&first.stop, first.usage.output), (&Stop::MaxTokens, 8));
+        assert_eq!((&first.stop, first.usage.output), (&Stop::MaxTokens, 6));
 
         let again = ask(&client, &[], &messages, 1).unwrap().usage;
         assert!(again.cache_read > again.input, "{again:?}");
@@ -68,18 +68,20 @@ fn a_tool_call_streams_and_its_result_goes_back() {
     let tools = [Tool { name: "weather".into(), description: "Gives a city's weather.".into(), schema }];
     for client in clients() {
         // The test's chat template forces a call after these last three words.
-        let mut messages = vec![user("How warm is it in Lisbon? Call a tool.")];
-        let reply = ask(&client, &tools, &messages, 80).unwrap();
+        let question = user("How warm is it in Lisbon? Call a tool.");
+        let reply = ask(&client, &tools, slice::from_ref(&question), 80).unwrap();
         let [call] = reply.calls.as_slice() else { panic!("{reply:?}") };
         assert_eq!((call.name.as_str(), &call.input), ("weather", &Ok(json!({"city": "Lisbon"}))));
         assert_eq!(reply.stop, Stop::ToolUse);
 
-        let text = "It is 23 degrees in Lisbon.".to_owned();
-        let result = Part::ToolResult { id: call.id.clone(), text, is_error: false };
-        let question = Part::Text("How many degrees is it in Lisbon?".into());
-        messages.extend([Message::Assistant(reply), Message::User(vec![result, question])]);
-        let answer = ask(&client, &tools, &messages, 30).unwrap();
-        assert!(answer.text.contains("23"), "{answer:?}");
+        // What the model makes of a result is beside the point. The size of its prompt shows that it arrived.
+        let prompt_tokens = |text: &str| {
+            let result = Part::ToolResult { id: call.id.clone(), text: text.into(), is_error: false };
+            let messages = [question.clone(), Message::Assistant(reply.clone()), Message::User(vec![result])];
+            let usage = ask(&client, &tools, &messages, 4).unwrap().usage;
+            usage.input + usage.cache_read
+        };
+        assert_eq!(prompt_tokens("warm and dry"), prompt_tokens("warm") + 2);
     }
 }
 

@@ -20,7 +20,7 @@ fn piece(index: Option<u64>, id: &str, name: &str, arguments: &str) -> Value {
 
 fn streaming(pieces: &[Value]) -> Turn {
     let chunk = |piece| format!("data: {}\n\n", json!({"choices": [{"delta": {"tool_calls": [piece]}}]}));
-    events(&Vec::from_iter(pieces.iter().map(chunk).chain(["data: [DONE]".to_owned()])).concat())
+    events(&pieces.iter().map(chunk).chain(["data: [DONE]".to_owned()]).collect::<String>())
 }
 
 fn calls(reply: &Reply) -> Vec<String> {

@@ -89,7 +89,7 @@ fn what_is_not_given_is_not_sent() {
         body.as_object_mut()
             .unwrap()
             .retain(|name, _| !["model", "stream", "messages"].contains(&name.as_str()));
-        assert_eq!(Vec::from_iter(body.as_object().unwrap().keys()), [expected]);
+        assert_eq!(body.as_object().unwrap().keys().collect::<Vec<_>>(), [expected]);
     }
 }
 
@@ -104,7 +104,7 @@ fn the_cache_breakpoints_move_with_the_conversation() {
     }
     let body = last_body(&mock);
     let marked = (0..7).filter(|&index| body["messages"][index].to_string().contains("cache_control"));
-    assert_eq!(Vec::from_iter(marked), [4, 6]);
+    assert_eq!(marked.collect::<Vec<_>>(), [4, 6]);
 }
 
 #[test]
@@ -116,8 +116,11 @@ fn a_reply_has_its_text_calls_and_usage() {
         let outcome = play(api, [turn]);
         let reply = outcome.result.unwrap();
         assert_eq!((reply.text.as_str(), outcome.streamed.as_str()), ("Olá 🌍", "Olá 🌍"));
-        let calls =
-            Vec::from_iter(reply.calls.iter().map(|call| (call.name.as_str(), call.input.clone().unwrap())));
+        let calls = reply
+            .calls
+            .iter()
+            .map(|call| (call.name.as_str(), call.input.clone().unwrap()))
+            .collect::<Vec<_>>();
         assert_eq!(calls, [("Read", json!({"path": "é"})), ("Glob", json!({}))]);
         assert_eq!(reply.stop, Stop::ToolUse);
         assert_eq!(reply.usage, Usage { input: 100, output: 20, cache_read: 30, cache_write: 10 });
