@@ -1,12 +1,13 @@
 //! Cutting text into words, and the form in which two words are compared.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
 /// Nothing that people type as a word is longer. What is, is data.
 const LONGEST_WORD: usize = 48;
 
-/// A stem, a pair of stems or a few letters, known by its hash.
+/// A stem, known by its hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Term(pub(crate) u64);
 
@@ -21,14 +22,14 @@ impl Term {
         Self::mixed(hash)
     }
 
-    /// The two terms side by side, in either order.
-    pub(crate) fn beside(self, other: Self) -> Self {
-        Self::mixed(self.0.wrapping_add(other.0))
-    }
-
     /// Half of the hash, which is enough to tell the terms of one text apart.
     pub(crate) fn short(self) -> u32 {
         (self.0 >> 32) as u32
+    }
+
+    /// A quarter of the hash, for where a rare false match does no harm.
+    pub(crate) fn tiny(self) -> u16 {
+        (self.0 >> 48) as u16
     }
 
     const fn mixed(hash: u64) -> Self {
@@ -54,6 +55,11 @@ impl Hasher for AlreadyHashed {
     fn finish(&self) -> u64 {
         self.0
     }
+}
+
+/// Where `word`, which is a slice of `text`, starts.
+pub(crate) fn offset(text: &str, word: &str) -> usize {
+    word.as_ptr().addr() - text.as_ptr().addr()
 }
 
 /// The words of `text` as typed. A script without spaces gives each two neighbouring characters.
@@ -145,9 +151,10 @@ fn is_unspaced(character: char) -> bool {
 }
 
 /// `word` in lower case, without accents and at normal width.
-pub(crate) fn fold(word: &str) -> String {
+pub(crate) fn fold(word: &str) -> Cow<'_, str> {
     if word.is_ascii() {
-        return word.to_ascii_lowercase();
+        let has_capital = word.bytes().any(|byte| byte.is_ascii_uppercase());
+        return if has_capital { word.to_ascii_lowercase().into() } else { word.into() };
     }
     let letters = word.chars().flat_map(char::to_lowercase).filter(|&letter| !is_accent(letter));
     letters
@@ -165,4 +172,34 @@ pub(crate) fn fold(word: &str) -> String {
             _ => letter,
         })
         .collect()
+}
+
+/// Whether `word` is in a sorted list of short lower-case words.
+pub(crate) fn is_among(list: &[u64], word: &str) -> bool {
+    word.len() <= 8 && list.binary_search(&packed(word)).is_ok()
+}
+
+/// Makes a list for [`is_among`] while compiling.
+pub(crate) const fn word_list<const N: usize>(words: [&str; N]) -> [u64; N] {
+    let (mut list, mut count) = ([0; N], 0);
+    while count < N {
+        assert!(words[count].len() <= 8);
+        let (word, mut at) = (packed(words[count]), count);
+        while at > 0 && list[at - 1] > word {
+            list[at] = list[at - 1];
+            at -= 1;
+        }
+        list[at] = word;
+        count += 1;
+    }
+    list
+}
+
+const fn packed(word: &str) -> u64 {
+    let (mut packed, mut at) = (0, 0);
+    while at < word.len() {
+        packed = packed << 8 | word.as_bytes()[at].to_ascii_lowercase() as u64;
+        at += 1;
+    }
+    packed
 }

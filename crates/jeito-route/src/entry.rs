@@ -1,0 +1,126 @@
+//! The text of a skill that is searched.
+
+use jeito_core::{Catalog, CatalogEntry, Library, Skill, Standing, State};
+
+use crate::exclusions;
+use crate::reader::{Language, Reader};
+use crate::words::Term;
+
+/// How much of a body is read. Its start says what the skill is about.
+const BODY_BYTES: usize = 6000;
+/// More than any host shows of a description.
+const DESCRIPTION_BYTES: usize = 16_000;
+
+/// The usual sizes. They are fixed, so that one skill's score does not depend on the others.
+const USUAL_HEAD_BYTES: f32 = 400.0;
+const USUAL_BODY_BYTES: f32 = 5000.0;
+
+/// A word of the name counts as this many of the description.
+const NAME_REPEATS: usize = 2;
+
+/// A skill's name and description.
+pub(crate) struct Entry {
+    /// Its position in the library.
+    pub(crate) skill: usize,
+    pub(crate) name: String,
+    pub(crate) wanted: String,
+    /// What the description says that the skill is not for.
+    pub(crate) excluded: String,
+    pub(crate) language: Language,
+}
+
+impl Entry {
+    fn new(skill: usize, name: &str, description: &str) -> Self {
+        let description = &description[..description.floor_char_boundary(DESCRIPTION_BYTES)];
+        let (wanted, excluded) = exclusions::split(description);
+        let language = Language::of(if description.is_empty() { name } else { description });
+        Self { skill, name: name.to_owned(), wanted, excluded, language }
+    }
+
+    pub(crate) fn whole(position: usize, skill: &Skill) -> Self {
+        match &skill.fields.when_to_use {
+            Some(when) => Self::new(position, &skill.name, &format!("{} - {when}", skill.description)),
+            None => Self::new(position, &skill.name, &skill.description),
+        }
+    }
+
+    /// As the catalog would show it if there were room.
+    pub(crate) fn uncut(position: usize, skill: &Skill) -> Self {
+        if skill.standing == Standing::Offered {
+            Self::whole(position, skill)
+        } else {
+            Self::new(position, &skill.name, "")
+        }
+    }
+
+    pub(crate) fn shown(position: usize, catalog: &Catalog, entry: &CatalogEntry) -> Self {
+        let description =
+            if entry.state == State::NameOnly { String::new() } else { description_in(catalog.line(entry)) };
+        Self::new(position, &entry.skill.name, &description)
+    }
+
+    /// The terms of the name and of what the skill is for.
+    pub(crate) fn terms(&self, reader: &mut Reader) -> Vec<Term> {
+        let mut terms = reader.terms(&self.name, self.language).repeat(NAME_REPEATS);
+        self.language.senses(&self.wanted, |sense| terms.extend(reader.term(sense.english)));
+        terms
+    }
+
+    /// What a count is divided by, since a long text has any word more often.
+    pub(crate) fn verbosity(&self) -> f32 {
+        verbosity(self.name.len() * NAME_REPEATS + self.wanted.len(), USUAL_HEAD_BYTES)
+    }
+}
+
+/// The start of a skill's instructions.
+pub(crate) struct Body(String);
+
+impl Body {
+    /// A file that can no longer be read has none.
+    pub(crate) fn read(library: &Library, skill: &Skill) -> Self {
+        let source = library.source(skill).unwrap_or_default();
+        let body = &source[source.len().saturating_sub(skill.body_bytes as usize)..];
+        let start = &body[..body.len().min(BODY_BYTES)];
+        Self(
+            str::from_utf8(start).map_or_else(|_| String::from_utf8_lossy(start).into_owned(), str::to_owned),
+        )
+    }
+
+    pub(crate) fn terms(&self, reader: &mut Reader) -> Vec<Term> {
+        reader.terms(&self.0, Language::by_grammar(&self.0).unwrap_or(Language::English))
+    }
+
+    pub(crate) fn verbosity(&self) -> f32 {
+        verbosity(self.0.len(), USUAL_BODY_BYTES)
+    }
+}
+
+pub(crate) fn body_start(text: &str) -> &str {
+    &text[..text.floor_char_boundary(BODY_BYTES)]
+}
+
+fn verbosity(bytes: usize, usual: f32) -> f32 {
+    0.4 + 0.6 * bytes as f32 / usual
+}
+
+/// The offered skills with their positions, by name, so that no tie is settled by where a skill was found.
+pub(crate) fn by_name<'a>(skills: impl Iterator<Item = (usize, &'a Skill)>) -> Vec<(usize, &'a Skill)> {
+    let mut offered: Vec<_> = skills.filter(|(_, skill)| skill.standing.is_offered()).collect();
+    offered.sort_by_key(|(_, skill)| (&skill.name, &skill.description));
+    offered
+}
+
+/// A catalog's line is an XML element or an item of a list, which may end with the skill's path.
+fn description_in(line: &str) -> String {
+    let description = if line.trim_start().starts_with('<') {
+        let rest = line.split_once("<description>").unwrap_or_default().1;
+        rest.rsplit_once("</description>").unwrap_or_default().0
+    } else {
+        let rest = line.split_once(": ").unwrap_or_default().1;
+        rest.rsplit_once(" (file: ").map_or(rest, |(description, _)| description)
+    };
+    let entities =
+        [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&#39;", "'"), ("&amp;", "&")];
+    let escaped = entities.iter().filter(|_| description.contains('&'));
+    escaped.fold(description.to_owned(), |text, (entity, mark)| text.replace(entity, mark))
+}
