@@ -21,6 +21,23 @@ const COMPLAINTS: [&str; 9] = [
     "can't open",
     READ_ONLY,
 ];
+/// Reasons to fail that have nothing to do with the network, unless a download was to prevent them.
+const LOCAL_CAUSES: [&str; 9] = [
+    "no such file",
+    "enoent",
+    "command not found",
+    "missing script",
+    "assertionerror",
+    "syntax error",
+    "permission denied",
+    "not permitted",
+    READ_ONLY,
+];
+/// Signs, in a job's output or its source, that it meant to use the network.
+const NETWORK_WORDS: &str = "network connect resolv socket unreachable offline download fetch request urlopen \
+    getaddrinfo eai_again enotfound econn dns http ftp ssh curl wget install clone pull push";
+#[cfg(target_os = "linux")]
+pub(crate) const NETWORK_CLIENTS: [&str; 7] = ["curl", "wget", "git", "ssh", "rsync", "nc", "gh"];
 const READ_ONLY: &str = "read-only file system";
 /// When a job fails, this many last lines count as complaints, whatever their words.
 const LAST_LINES: usize = 3;
@@ -37,6 +54,8 @@ pub(crate) struct Seen {
     pub(crate) blocked: BTreeSet<Blocked>,
     /// The paths of `Blocked::Write` that the job tried to make as folders.
     pub(crate) folders: BTreeSet<PathBuf>,
+    /// Whether the network was wanted by a program that exists to use it, however quietly.
+    pub(crate) has_network_client: bool,
 }
 
 pub(crate) struct Blame<'a> {
@@ -57,6 +76,13 @@ impl Blame<'_> {
         let named: Vec<PathBuf> = command.iter().map(|word| self.resolve(word)).collect();
         let mut blocked: BTreeSet<Blocked> =
             seen.blocked.into_iter().filter_map(|it| self.narrow(it, &seen.folders, &named)).collect();
+        let is_in_doubt = has_failed && !seen.has_network_client;
+        let output = streams.join("\n");
+        if is_in_doubt
+            && failed_for_a_local_cause(&output, &(command.join(" ") + &source), &self.view.working_dir)
+        {
+            blocked.remove(&Blocked::Network);
+        }
         let mut unread: BTreeSet<PathBuf> = named.into_iter().collect();
         let mut repository = None;
         for line in &complaints {
@@ -155,6 +181,15 @@ impl Blame<'_> {
         }
         missed.into_iter().map(|name| Blocked::Variable((*name).clone())).collect()
     }
+}
+
+/// Tools look for updates and send statistics on the side. In doubt, the network keeps the blame.
+fn failed_for_a_local_cause(output: &str, source: &str, working_dir: &Path) -> bool {
+    // The project's own path says nothing of the cause.
+    let output = output.replace(&*working_dir.to_string_lossy(), "").to_lowercase();
+    let source = source.to_lowercase();
+    LOCAL_CAUSES.iter().any(|cause| output.contains(cause))
+        && !NETWORK_WORDS.split_whitespace().any(|word| output.contains(word) || source.contains(word))
 }
 
 /// Why `path` could not be written, unless the user could not have written it either.

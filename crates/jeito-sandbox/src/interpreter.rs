@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::job::Program;
-use crate::{Error, Job, Policy};
+use crate::{End, Error, Job, Outcome, Policy, line_endings};
 
 /// For each extension, the commands to try in order.
 const BY_EXTENSION: [(&[&str], &[&str]); 6] = [
@@ -18,6 +18,8 @@ const BY_EXTENSION: [(&[&str], &[&str]); 6] = [
     (&["rb"], &["ruby"]),
     (&["pl"], &["perl"]),
 ];
+const STRIP_TYPES: &str = "--experimental-strip-types";
+const NODE_BAD_OPTION: End = End::Exited(9);
 const LONGEST_FIRST_LINE: u64 = 1024;
 
 pub(crate) struct CommandLine {
@@ -38,6 +40,7 @@ impl CommandLine {
 pub(crate) fn command_line(policy: &Policy, job: &Job) -> Result<CommandLine, Error> {
     match &job.program {
         Program::Shell(line) => {
+            leading_shell_script(policy, line).map_or(Ok(()), |script| line_endings::check(&script))?;
             let arguments = ["--noprofile", "--norc", "-c", "--", line, "bash"].map(OsString::from).into();
             Ok(CommandLine { program: find(policy, "bash").ok_or_else(|| missing("bash"))?, arguments })
         }
@@ -49,10 +52,56 @@ pub(crate) fn command_line(policy: &Policy, job: &Job) -> Result<CommandLine, Er
     }
 }
 
+/// The shell script that a line starts by running. A later one may have been repaired by then.
+fn leading_shell_script(policy: &Policy, line: &str) -> Option<PathBuf> {
+    let words = split(line.split([';', '&', '|', '\n', '<', '>']).next()?);
+    match &words[..] {
+        [shell, script, ..] if line_endings::is_shell(shell) || shell == "source" || shell == "." => {
+            Some(policy.working_dir.join(script))
+        }
+        [script, ..] if script.contains('/') => {
+            let script = policy.working_dir.join(script);
+            is_shell_script(&script, &start_of(&script).ok()?).then_some(script)
+        }
+        _ => None,
+    }
+}
+
+fn is_shell_script(script: &Path, start: &str) -> bool {
+    let has_extension = |known| script.extension().is_some_and(|found| found.eq_ignore_ascii_case(known));
+    shebang(start).map_or_else(
+        || has_extension("sh") || has_extension("bash"),
+        |words| words.iter().any(|word| line_endings::is_shell(word)),
+    )
+}
+
+/// Fails if Node turned a TypeScript file down. Asking its version first would mean running it unconfined.
+pub(crate) fn check_support(job: &Job, line: &CommandLine, outcome: &Outcome) -> Result<(), Error> {
+    let Program::Script { path, .. } = &job.program else { return Ok(()) };
+    if outcome.end == End::Exited(0) || line.arguments.first().is_none_or(|first| first != STRIP_TYPES) {
+        return Ok(());
+    }
+    let errors = String::from_utf8_lossy(if job.merges_errors { &outcome.stdout } else { &outcome.stderr });
+    let fault = if outcome.end == NODE_BAD_OPTION && errors.contains(&format!("bad option: {STRIP_TYPES}")) {
+        "is too old to run TypeScript"
+    } else if errors.contains("[ERR_NO_TYPESCRIPT]") {
+        "was built without TypeScript"
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(
+        format!("cannot run {}: {} {fault}", path.display(), line.program.display()),
+        "install Node 22.6 or later from nodejs.org, or put tsx, bun or deno on PATH",
+    ))
+}
+
 fn for_script(policy: &Policy, script: &Path) -> Result<CommandLine, Error> {
     let start = start_of(script).map_err(|error| {
         Error::new(format!("cannot read {}: {error}", script.display()), "check the script's path")
     })?;
+    if is_shell_script(script, &start) {
+        line_endings::check(script)?;
+    }
     let extension = script.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let mut line = if let Some(words) = shebang(&start) {
         from_shebang(policy, &words)?

@@ -30,6 +30,8 @@ mod git_config;
 #[cfg(unix)]
 mod interpreter;
 mod job;
+#[cfg(unix)]
+mod line_endings;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod linux;
 #[cfg(any(target_os = "macos", all(unix, test)))]

@@ -94,14 +94,22 @@ impl Policy {
         let policy = &Self { working_dir, ..self.clone() };
         let line = crate::interpreter::command_line(policy, job)?;
         crate::environment::check(policy, &line)?;
+        let mut outcome = policy.run_line(job, &line)?;
+        crate::interpreter::check_support(job, &line, &outcome)?;
+        crate::line_endings::explain(&mut outcome, job.merges_errors);
+        Ok(outcome)
+    }
+
+    #[cfg(unix)]
+    fn run_line(&self, job: &Job, line: &crate::interpreter::CommandLine) -> Result<Outcome, Error> {
         if !self.is_confined {
-            return crate::plain::run_unconfined(policy, job, &line);
+            return crate::plain::run_unconfined(self, job, line);
         }
         cfg_select! {
             all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")) => {
-                crate::linux::run(policy, job, &line)
+                crate::linux::run(self, job, line)
             }
-            target_os = "macos" => { crate::macos::run(policy, job, &line) }
+            target_os = "macos" => { crate::macos::run(self, job, line) }
             _ => {
                 Err(Error::new("this system has no sandbox", "pass --no-sandbox to run a script that you trust"))
             }

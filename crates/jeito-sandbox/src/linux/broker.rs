@@ -13,9 +13,10 @@ use std::path::Path;
 use super::connect;
 use super::landlock::UnixSockets;
 use super::layout::{Layer, Layout, c_string};
-use super::place::{self, Place};
+use super::place::Place;
 use super::request::{Answer, Call, Node, Request};
 use super::sys::{self, syscall};
+use super::tracked::Tracked;
 use crate::blame::{self, Seen};
 use crate::view::guard::Change;
 use crate::view::route::Route;
@@ -36,6 +37,7 @@ pub(super) struct Broker<'a> {
     root: &'a OwnedFd,
     view: &'a View,
     layout: &'a Layout,
+    tracked: &'a Tracked,
     seen: Seen,
     unix_sockets: UnixSockets,
     has_own_server: bool,
@@ -46,9 +48,10 @@ impl<'a> Broker<'a> {
         root: &'a OwnedFd,
         view: &'a View,
         layout: &'a Layout,
+        tracked: &'a Tracked,
         unix_sockets: UnixSockets,
     ) -> Self {
-        Self { root, view, layout, unix_sockets, seen: Seen::default(), has_own_server: false }
+        Self { root, view, layout, tracked, unix_sockets, seen: Seen::default(), has_own_server: false }
     }
 
     /// Answers until the job is gone, and returns what it was refused. It needs a thread of its own, whose
@@ -91,12 +94,13 @@ impl<'a> Broker<'a> {
             Call::Lstat { path, result } => {
                 self.describe_masked(request, &path, result).ok_or(Answer::Proceed)
             }
+            Call::Setgid { path, mode } => Ok(self.setgid_folder(path.as_deref(), mode)),
             Call::Bind => {
                 self.has_own_server = true;
                 Ok(Answer::Proceed)
             }
             Call::Reach(address) => {
-                self.note_reach(address);
+                self.note_reach(request, address);
                 Ok(Answer::Proceed)
             }
         }
@@ -108,11 +112,15 @@ impl<'a> Broker<'a> {
         }
     }
 
-    fn note_reach(&mut self, address: SocketAddr) {
+    fn note_reach(&mut self, request: &Request, address: SocketAddr) {
         let is_local = address.ip().is_loopback() || address.ip().is_unspecified();
         // The C library connects to port 0 only to sort addresses.
         if address.port() != 0 && (!is_local || !self.has_own_server || address.port() == DNS_PORT) {
             self.seen.blocked.insert(Blocked::Network);
+            let program = request.program_name();
+            // Git's transports are called `git-remote-…`.
+            let family = program.trim_end().split('-').next().unwrap_or_default();
+            self.seen.has_network_client |= blame::NETWORK_CLIENTS.contains(&family);
         }
     }
 
@@ -176,6 +184,10 @@ impl<'a> Broker<'a> {
         if flags & (libc::O_PATH | libc::O_DIRECTORY) != 0 {
             return Ok(Answer::Proceed);
         }
+        if flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) == 0 {
+            let file = self.tracked.amended_index(self.root, path).ok_or(Answer::Proceed)?;
+            return Ok(Answer::Opened { file, closes_on_exec: flags & libc::O_CLOEXEC != 0 });
+        }
         let find = if flags & (libc::O_EXCL | libc::O_NOFOLLOW) == 0 { Place::follow } else { Place::find };
         let place = find(self.root, path).ok_or_else(|| self.unseen(path))?;
         if place.kind().is_some() {
@@ -230,6 +242,18 @@ impl<'a> Broker<'a> {
             }
         };
         Ok(result.into())
+    }
+
+    /// A setgid program would lend the user's group to whoever runs it later. The job's mounts apply here too.
+    fn setgid_folder(&self, path: Option<&Path>, mode: u32) -> Answer {
+        let (flags, resolve) =
+            (libc::O_PATH | libc::O_DIRECTORY, libc::RESOLVE_IN_ROOT | libc::RESOLVE_NO_MAGICLINKS);
+        let open = |path| sys::open(self.root.as_raw_fd(), &c_string(path), flags, 0, resolve).ok();
+        let Some(folder) = path.and_then(open) else { return Answer::Failed(libc::EPERM) };
+        let name = c_string(format!("/proc/thread-self/fd/{}", folder.as_raw_fd()));
+        // SAFETY: the name is a C string.
+        unsafe { syscall!(SYS_fchmodat, libc::AT_FDCWD, &*name, mode & (PERMISSION_BITS | libc::S_ISGID)) }
+            .into()
     }
 
     /// The kernel refuses a link between mounts, so nothing read-only or masked gets a writable name.
@@ -289,12 +313,12 @@ impl<'a> Broker<'a> {
         file.write_all(addition.as_bytes()).ok()
     }
 
-    /// Gives a masked file's true size and times, so that git finds a tracked one unchanged without reading it.
+    /// Gives a masked file's size and times, so that git finds a tracked one unchanged without reading it.
     fn describe_masked(&self, request: &Request, path: &Path, result: u64) -> Option<Answer> {
         self.view.masked.iter().find(|masked| masked.file_name() == path.file_name())?;
         let place = Place::find(self.root, path).filter(|place| place.kind() == Some(libc::S_IFREG))?;
         let path = self.view.masked.get(&place.path)?;
-        request.write_status(result, &place::status(libc::AT_FDCWD, &c_string(path))?)?;
+        request.write_status(result, &self.tracked.status(path)?)?;
         Some(Answer::Done)
     }
 }

@@ -5,7 +5,7 @@ use std::ffi::c_long;
 use libc::sock_filter;
 
 use super::landlock::UnixSockets;
-use super::request;
+use super::request::{self, FCHMODAT2};
 
 #[cfg(target_arch = "x86_64")]
 const ARCHITECTURE: u32 = 0xc000_003e;
@@ -13,7 +13,6 @@ const ARCHITECTURE: u32 = 0xc000_003e;
 const ARCHITECTURE: u32 = 0xc000_00b7;
 /// Numbers from here on belong to x32, a second set of calls that the rules would miss.
 const FOREIGN_NUMBERS: u32 = 0x4000_0000;
-const FCHMODAT2: c_long = 452;
 const TIOCSTI: u32 = 0x5412;
 const TIOCLINUX: u32 = 0x541c;
 
@@ -44,6 +43,7 @@ pub(super) struct Options {
     pub(super) has_network: bool,
     pub(super) unix_sockets: UnixSockets,
     pub(super) brokers_lstat: bool,
+    pub(super) brokers_reading: bool,
 }
 
 /// A test on the low half of an argument, which is all that the kernel reads of these.
@@ -72,14 +72,17 @@ pub(super) fn program(options: Options) -> Vec<sock_filter> {
     let opening = |flags| {
         [(vec![HasAny(flags, nameless)], fail(libc::EOPNOTSUPP)), (vec![HasAny(flags, writing)], BROKER)]
     };
-    let setuid = |mode| [(vec![HasAny(mode, libc::S_ISUID)], DENY)];
-    add(libc::SYS_openat, &opening(2), ALLOW);
+    // Setgid is usual on a folder, and only the broker can tell one from a program.
+    let setuid =
+        |mode| [(vec![HasAny(mode, libc::S_ISUID)], DENY), (vec![HasAny(mode, libc::S_ISGID)], BROKER)];
+    let reading = if options.brokers_reading { BROKER } else { ALLOW };
+    add(libc::SYS_openat, &opening(2), reading);
     add(libc::SYS_fchmod, &setuid(1), ALLOW);
     add(libc::SYS_fchmodat, &setuid(2), ALLOW);
     add(FCHMODAT2, &setuid(2), ALLOW);
     #[cfg(target_arch = "x86_64")]
     {
-        add(libc::SYS_open, &opening(1), ALLOW);
+        add(libc::SYS_open, &opening(1), reading);
         add(libc::SYS_chmod, &setuid(1), ALLOW);
     }
     for call in request::NAME_CALLS {
@@ -87,6 +90,8 @@ pub(super) fn program(options: Options) -> Vec<sock_filter> {
     }
     if options.brokers_lstat {
         add(libc::SYS_newfstatat, &[(vec![Equals(3, bits(libc::AT_SYMLINK_NOFOLLOW))], BROKER)], ALLOW);
+        #[cfg(target_arch = "x86_64")]
+        add(libc::SYS_lstat, &[], BROKER);
     }
     if !options.has_network {
         add(libc::SYS_bind, &[], BROKER);

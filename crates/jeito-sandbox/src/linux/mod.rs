@@ -9,6 +9,7 @@ mod channel;
 mod child;
 mod connect;
 mod filter;
+mod index;
 mod landlock;
 mod layout;
 mod place;
@@ -16,6 +17,7 @@ mod refusal;
 mod request;
 mod step;
 mod sys;
+mod tracked;
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -32,10 +34,11 @@ use self::landlock::Landlock;
 use self::layout::{Layout, c_string};
 use self::step::Step;
 use self::sys::syscall;
+use self::tracked::Tracked;
 use crate::blame::Blame;
 use crate::interpreter::CommandLine;
 use crate::usage::{self, Usage};
-use crate::view::{View, git};
+use crate::view::View;
 use crate::watch::{Running, Streams};
 use crate::{Error, Job, Outcome, Policy, environment};
 
@@ -46,10 +49,19 @@ pub(crate) fn run(policy: &Policy, job: &Job, line: &CommandLine) -> Result<Outc
 fn run_with(landlock: Landlock, policy: &Policy, job: &Job, line: &CommandLine) -> Result<Outcome, Error> {
     let view = View::of(policy, line)?;
     let layout = Layout::of(&view);
+    let tracked = Tracked::of(&view);
     let (streams, [input, output, errors]) = Streams::open(job, policy.limits).map_err(Error::exhausted)?;
     let [channel, far_end] = channel::pair().map_err(Error::exhausted)?;
     let far_ends = [input, output, errors, far_end];
-    let launch = prepare(landlock, policy, line, &view, &layout, far_ends.each_ref().map(AsRawFd::as_raw_fd));
+    let launch = prepare(
+        landlock,
+        policy,
+        line,
+        &view,
+        &layout,
+        &tracked,
+        far_ends.each_ref().map(AsRawFd::as_raw_fd),
+    );
     let init = launch.start().map_err(|error| match sys::errno(&error) {
         libc::EAGAIN | libc::ENOMEM => Error::exhausted(error),
         _ => refusal::no_namespaces(&error),
@@ -70,7 +82,7 @@ fn run_with(landlock: Landlock, policy: &Policy, job: &Job, line: &CommandLine) 
         (report, _) => return Err(failure(report)),
     };
     sandbox.proc = format!("/proc/thread-self/fd/{}/proc", root.as_raw_fd()).into();
-    let broker = Broker::new(&root, &view, &layout, landlock.unix_sockets(policy.network));
+    let broker = Broker::new(&root, &view, &layout, &tracked, landlock.unix_sockets(policy.network));
     thread::scope(|scope| {
         // Owned here, so that even a panic kills the job, for which the broker would otherwise wait.
         let mut sandbox = sandbox;
@@ -92,6 +104,7 @@ fn prepare(
     line: &CommandLine,
     view: &View,
     layout: &Layout,
+    tracked: &Tracked,
     descriptors: [RawFd; 4],
 ) -> Launch {
     // SAFETY: both calls only return a number.
@@ -123,7 +136,8 @@ fn prepare(
         filter: filter::program(filter::Options {
             has_network: policy.network,
             unix_sockets: landlock.unix_sockets(policy.network),
-            brokers_lstat: git::may_track_any(view.masked.iter()),
+            brokers_lstat: tracked.may_have_any,
+            brokers_reading: tracked.amends_an_index(),
         }),
         arguments: [c_string(&line.program)].into_iter().chain(line.arguments.iter().map(c_string)).collect(),
         variables: variables.into_iter().map(assignment).collect(),

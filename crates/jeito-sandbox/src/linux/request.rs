@@ -11,6 +11,7 @@ use super::sys::{self, Word, syscall};
 
 /// The C library's list for aarch64 lacks it, though the kernel has it.
 const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
+pub(super) const FCHMODAT2: c_long = 452;
 const SMALLEST_PAGE: usize = 4096;
 
 /// The calls, apart from opening, that change names.
@@ -42,12 +43,38 @@ pub(super) const NAME_CALLS: &[c_long] = &[
 
 /// A call with its arguments copied, so that the job can no longer change them. Paths are absolute.
 pub(super) enum Call {
-    Open { path: PathBuf, flags: i32, mode: u32 },
-    Make { path: PathBuf, node: Node },
-    HardLink { from: PathBuf, to: PathBuf, follows: bool },
-    Rename { from: PathBuf, to: PathBuf, flags: i32 },
-    Remove { path: PathBuf, flags: i32 },
-    Lstat { path: PathBuf, result: u64 },
+    Open {
+        path: PathBuf,
+        flags: i32,
+        mode: u32,
+    },
+    Make {
+        path: PathBuf,
+        node: Node,
+    },
+    HardLink {
+        from: PathBuf,
+        to: PathBuf,
+        follows: bool,
+    },
+    Rename {
+        from: PathBuf,
+        to: PathBuf,
+        flags: i32,
+    },
+    Remove {
+        path: PathBuf,
+        flags: i32,
+    },
+    Lstat {
+        path: PathBuf,
+        result: u64,
+    },
+    /// A `chmod` with the setgid bit. It is a call even if its path is unknown, since it must not proceed.
+    Setgid {
+        path: Option<PathBuf>,
+        mode: u32,
+    },
     Bind,
     Reach(SocketAddr),
 }
@@ -99,7 +126,13 @@ impl<'a> Request<'a> {
         let (unsigned, signed) = (arguments.map(|word| word as u32), arguments.map(|word| word as i32));
         let at = |index: usize| self.path(signed[index], arguments[index + 1]);
         let link = || self.text(arguments[0]).map(Node::Link);
+        let setgid = |path: Option<PathBuf>, mode| Call::Setgid {
+            path: path.and_then(|path| self.through_proc(path)),
+            mode,
+        };
         let call = match c_long::from(self.notice.data.nr) {
+            libc::SYS_fchmod => setgid(self.absolute(signed[0], ".".into()), unsigned[1]),
+            libc::SYS_fchmodat | FCHMODAT2 => setgid(at(0), unsigned[2]),
             libc::SYS_openat => Call::Open { path: at(0)?, flags: signed[2], mode: unsigned[3] },
             libc::SYS_mkdirat => Call::Make { path: at(0)?, node: Node::Folder(unsigned[2]) },
             libc::SYS_mknodat => Call::Make { path: at(0)?, node: Node::Special(unsigned[2]) },
@@ -120,6 +153,8 @@ impl<'a> Request<'a> {
                 let creating = libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC;
                 match older {
                     libc::SYS_open => Call::Open { path: here(0)?, flags: signed[1], mode: unsigned[2] },
+                    libc::SYS_lstat => Call::Lstat { path: here(0)?, result: arguments[1] },
+                    libc::SYS_chmod => setgid(here(0), unsigned[1]),
                     libc::SYS_creat => Call::Open { path: here(0)?, flags: creating, mode: unsigned[1] },
                     libc::SYS_mkdir => Call::Make { path: here(0)?, node: Node::Folder(unsigned[1]) },
                     libc::SYS_mknod => Call::Make { path: here(0)?, node: Node::Special(unsigned[1]) },
@@ -185,6 +220,12 @@ impl<'a> Request<'a> {
         base.is_absolute().then(|| base.join(path))
     }
 
+    /// The C library names an open file in this way.
+    fn through_proc(&self, path: PathBuf) -> Option<PathBuf> {
+        let Ok(descriptor) = path.strip_prefix("/proc/self/fd") else { return Some(path) };
+        self.absolute(descriptor.to_str()?.parse().ok()?, ".".into())
+    }
+
     fn address(&self, address: u64) -> Option<SocketAddr> {
         let (mut start, mut long) = ([0; 8], [0; 16]);
         self.read(address, &mut start)?;
@@ -218,6 +259,10 @@ impl<'a> Request<'a> {
             .filter(|()| self.is_live())
             .ok_or(io::Error::from_raw_os_error(libc::EFAULT))?;
         Ok((socket, bytes))
+    }
+
+    pub(super) fn program_name(&self) -> String {
+        std::fs::read_to_string(format!("/proc/{}/comm", self.notice.pid)).unwrap_or_default()
     }
 
     pub(super) fn umask(&self) -> u32 {

@@ -12,6 +12,8 @@ use crate::git_config::{self, Setting};
 
 /// Git's own limit.
 const DEEPEST_INCLUDE: usize = 10;
+/// The hooks that pre-commit installs run whatever this file lists.
+const PRE_COMMIT_CONFIG: &str = ".pre-commit-config.yaml";
 const GLOBAL_FILES: [&str; 2] = [".config/git/config", ".gitconfig"];
 
 /// The settings of some files, with their includes.
@@ -119,6 +121,10 @@ impl<'a> Git<'a> {
         let common = common.map_or_else(|_| git_dir.into(), |text| git_dir.join(text.trim_end()));
         guard.add_git_dir(git_dir);
         guard.add_git_dir(&common);
+        let mut hooks = std::fs::read_dir(common.join("hooks")).into_iter().flatten().flatten();
+        if hooks.any(|hook| small_text(&hook.path()).is_ok_and(|text| text.contains(PRE_COMMIT_CONFIG))) {
+            guard.seal(&hooks_base.join(PRE_COMMIT_CONFIG));
+        }
         let config = self.read([common.join("config"), git_dir.join("config.worktree")]);
         if let Some(file) = &config.unreadable {
             return Err(Error::new(
@@ -163,24 +169,13 @@ impl<'a> Git<'a> {
     }
 }
 
-fn git_dir_of(worktree: &Path) -> PathBuf {
+pub(crate) fn git_dir_of(worktree: &Path) -> PathBuf {
     let entry = worktree.join(".git");
     let text = small_text(&entry).unwrap_or_default();
     text.strip_prefix("gitdir: ").map_or(entry, |folder| worktree.join(folder.trim_end()))
 }
 
-fn split_at_worktree(path: &Path) -> Option<(&Path, &Path)> {
+pub(crate) fn split_at_worktree(path: &Path) -> Option<(&Path, &Path)> {
     let worktree = path.ancestors().skip(1).find(|folder| folder.join(".git").exists())?;
     Some((worktree, path.strip_prefix(worktree).ok()?))
-}
-
-/// Whether an index mentions the name of one of these files, as it does if the file is tracked.
-#[cfg(target_os = "linux")]
-pub(crate) fn may_track_any<'m>(files: impl Iterator<Item = &'m PathBuf>) -> bool {
-    let mut indexes = std::collections::BTreeMap::new();
-    files.filter_map(|file| split_at_worktree(file)).any(|(worktree, relative)| {
-        let read = || small_text(&git_dir_of(worktree).join("index")).unwrap_or_default();
-        let name = relative.file_name().unwrap_or_default().to_string_lossy();
-        indexes.entry(worktree).or_insert_with(read).contains(&format!("{name}\0"))
-    })
 }

@@ -94,6 +94,10 @@ impl View {
             (".gitconfig", git.private_config()),
             (".config/git/ignore", git.private_ignores(view.masked.iter())),
         ];
+        if !policy.network && !view.home_links.contains_key(Path::new(".npmrc")) {
+            // Otherwise every npm command looks for a newer npm, and seems to want the network.
+            view.home_files.push((".npmrc", "update-notifier=false\n".into()));
+        }
         Ok(view)
     }
 
@@ -111,6 +115,9 @@ impl View {
             read.push(self.grant(Route::to(&policy.working_dir.join(path)))?);
         }
         for route in policy.write.iter().map(|path| Route::to(&policy.working_dir.join(path))) {
+            if !is_closed {
+                self.check_stays_in_project(&route)?;
+            }
             if !(is_closed && self.holds_home(&route.target)) {
                 write.push(self.grant(route)?);
             }
@@ -122,6 +129,21 @@ impl View {
             }
         }
         Ok((read, write))
+    }
+
+    /// The project's author, or an earlier job, may have chosen where one of its links leads.
+    fn check_stays_in_project(&self, route: &Route) -> Result<(), Error> {
+        match route.links.iter().find(|(link, _)| link.starts_with(&self.working_dir)) {
+            Some((link, _)) if !route.target.starts_with(&self.working_dir) => Err(Error::new(
+                format!(
+                    "{} is a link that leads out of the project, to {}",
+                    link.display(),
+                    route.target.display()
+                ),
+                "if the script should write there, give --write that path",
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn grant(&mut self, route: Route) -> Result<PathBuf, Error> {

@@ -68,6 +68,10 @@ fn metadata_and_links_are_writes_too() {
     }
     world.file("out/own", "");
     world.refuses("chmod u+s out/own");
+    world.refuses("chmod g+s out/own");
+    world.refuses("chmod g+s .");
+    let shared = "cd out; mkdir a; chmod 2750 a; cp -a a b; tar cf t a; rmdir a; tar xpf t; stat -c %a a b";
+    assert_eq!(world.ok(shared), "2750\n2750");
     world.unconfined("mkfifo pipe");
     world.refuses("exec 3<> pipe");
 }

@@ -87,3 +87,30 @@ fn a_read_only_repository_can_be_inspected_and_names_the_flag() {
     world.policy.working_dir.push("sub");
     assert_eq!(world.refuses("git log"), [Blocked::Read(world.path(".."))]);
 }
+
+#[test]
+fn a_tracked_masked_file_looks_unchanged_whatever_the_index_says() {
+    let fresh = "touch -r .env.test .git/index";
+    for (format, afterwards, is_changed) in [
+        ("sha1", fresh, false),
+        ("sha256", fresh, false),
+        ("sha1", &format!("git update-index --index-version 4; {fresh}"), false),
+        ("sha1", "touch -d tomorrow .env.test; git status; git read-tree HEAD", false),
+        ("sha1", "echo public > .env.test", true),
+        ("sha1", ": > .env.test; chmod +x .env.test", true),
+    ] {
+        let world = World::writable();
+        world.file("../.gitconfig", "[user]\nname = Ana\nemail = ana@example.com\n");
+        world.unconfined(&format!(
+            "git init -q --object-format={format}; mkdir sub; echo secret | tee .env.a .env.test sub/.envrc
+             echo 1 > file; git add -A; git commit -qm start; {afterwards}; echo 2 > file"
+        ));
+        assert_eq!(world.ok("git status --short; git diff --name-only"), " M file\nfile", "{afterwards}");
+        world.ok("set -e; git diff; git fsck; git stash; git stash pop; git commit -am x; git reset --hard
+             echo 3 > file; git add -A; git commit -m y file; ! cat .env.test && ! cat sub/.envrc");
+        assert_eq!(world.unconfined("git fsck --no-dangling; git diff --name-only HEAD~2 HEAD"), "file");
+        let left = if is_changed { " M .env.test" } else { "" };
+        assert_eq!(world.unconfined("git status --short"), left, "{afterwards}");
+        assert_eq!(world.unconfined("git ls-files -v | grep -c ^H"), "4");
+    }
+}

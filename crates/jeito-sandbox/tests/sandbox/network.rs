@@ -89,3 +89,20 @@ fn the_network_comes_with_its_resolver_and_roots() {
     );
     assert_eq!(world.ok(&line), world.unconfined(&line));
 }
+
+#[test]
+fn an_attempt_that_was_not_the_cause_is_not_blamed() {
+    let world = World::new();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let attempt = format!("(: <> /dev/tcp/127.0.0.1/{})", listener.local_addr().unwrap().port());
+    let blames = |line: &str| world.run(line).blocked.contains(&Blocked::Network);
+    assert!(!blames(&format!("{attempt} 2> /dev/null; cat missing")));
+    assert!(blames(&format!("{attempt}; cat missing")));
+    assert!(blames(&format!("{attempt} 2> /dev/null")));
+    assert!(blames(&format!("download() {{ {attempt} 2> /dev/null; }}; download; cat missing")));
+    world.file("helper", &format!("git ls-remote git://{}/r 2> /dev/null", listener.local_addr().unwrap()));
+    assert!(blames("sh helper; cat missing"));
+    assert!(!blames("npm test"));
+    world.file("package.json", r#"{"scripts": {"test": "sleep 0.3; exit 1"}}"#);
+    assert!(!blames("npm test"));
+}

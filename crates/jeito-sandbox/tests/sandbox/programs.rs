@@ -127,3 +127,39 @@ fn the_users_own_programs_start() {
     let line = "python3 -c 'import sys; print(sys.version)'; ! type java || java --version";
     assert_eq!(world.ok(line), world.unconfined(line));
 }
+
+#[test]
+fn a_node_without_typescript_is_named_with_the_next_step() {
+    let mut world = World::new();
+    world.policy.search_path = world.path("../old/bin").display().to_string();
+    for (node, cause) in [
+        ("echo node: bad option: $1 >&2; exit 9", "too old to run TypeScript"),
+        ("echo 'Error [ERR_NO_TYPESCRIPT]: no' >&2; exit 1", "built without TypeScript"),
+    ] {
+        world.program("../old/bin/node", &format!("#!/bin/sh\n{node}"));
+        let error = script(&world, "a.ts", "").unwrap_err();
+        assert!(error.message.contains(cause) && error.hint.contains("22.6"), "{error:?}");
+    }
+    world.program("../old/bin/node", "#!/bin/sh\nexit 9");
+    assert_eq!(script(&world, "a.ts", "").unwrap().end, End::Exited(9));
+}
+
+#[test]
+fn a_shell_script_saved_for_windows_is_refused() {
+    let world = World::new();
+    for (name, text, cause) in [
+        ("a", "#!/usr/bin/env bash\r\nset -e\r\n", "(CRLF) on line 2"),
+        ("a.sh", "cat <<'END'\nEND\nset -e\r\n", "(CRLF) on line 3"),
+        ("b", "\u{feff}#!/bin/sh\nset -e\n", "BOM"),
+        ("b.sh", "\u{feff}set -e\n", "BOM"),
+    ] {
+        assert!(script(&world, name, text).unwrap_err().message.contains(cause), "{text}");
+        for line in [format!("bash {name} x"), format!("./{name}; true")] {
+            assert!(world.policy.run(&Job::shell(&line)).unwrap_err().message.contains(cause), "{line}");
+        }
+        let sourced = world.run(&format!("true; . ./{name}")).stderr;
+        assert!(String::from_utf8_lossy(&sourced).contains("CRLF"), "{text}");
+    }
+    assert_eq!(output(&script(&world, "c.sh", "cat <<END\na\r\nb\nEND\n").unwrap()), "a\r\nb");
+    assert_eq!(output(&script(&world, "c.py", "\u{feff}print(1)\r\n").unwrap()), "1");
+}

@@ -150,3 +150,25 @@ fn calls_at_once_do_not_unprotect_each_other() {
     });
     assert_eq!(world.unconfined("ls -A"), "ended\nstarted");
 }
+
+#[test]
+fn what_an_installed_pre_commit_hook_runs_is_protected() {
+    each_is_refused(
+        "git init -q; echo 'pre-commit hook-impl --config=.pre-commit-config.yaml' > .git/hooks/pre-push",
+        &["echo x > .pre-commit-config.yaml"],
+    );
+    let world = World::writable();
+    world.unconfined("git init -q");
+    world.ok("echo x > .pre-commit-config.yaml");
+}
+
+#[test]
+fn a_link_in_the_project_does_not_open_a_folder_outside_it() {
+    let mut world = World::writable();
+    world.ok("mkdir real; ln -s real near; ln -s ../../outside far");
+    world.policy.write = vec!["near".into()];
+    world.ok("touch near/a");
+    world.policy.write = vec!["far/new".into()];
+    let error = world.policy.run(&jeito_sandbox::Job::shell("true")).unwrap_err();
+    assert!(error.message.contains("leads out of the project") && !world.path("far/new").exists());
+}
