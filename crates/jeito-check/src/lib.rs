@@ -38,6 +38,6 @@ pub use forecast::Forecast;
 pub use policy::{Policy, Report, Suppression};
 pub use repair::Repair;
 pub use rules::{Example, Lint};
-pub use spec::{Standard, portable_name, reference_catalog};
+pub use spec::{Standard, reference_catalog};
 pub use survey::Survey;
 pub use why::{Answer, Diagnosis, Journey, Outcome, Stage, Step};

@@ -7,12 +7,12 @@ use icu_normalizer::ComposingNormalizerBorrowed;
 use jeito_core::{Entry, Library, Mapping, Value, strict_frontmatter};
 use rayon::prelude::*;
 
-use crate::language::folded;
 use crate::rules::Check;
 use crate::subject::Sighting;
 use crate::{Finding, Lint, Policy, Report, Severity, Survey};
+use jeito_core::portable_name;
 
-pub(crate) const NAME_LIMIT: usize = 64;
+pub(crate) const NAME_LIMIT: usize = jeito_core::limits::NAME_CHARACTERS;
 pub(crate) const DESCRIPTION_LIMIT: usize = 1024;
 
 /// What to hold a skill to, in place of any agent.
@@ -146,17 +146,6 @@ pub(crate) fn name_fault(name: &str) -> Option<&'static str> {
     } else {
         None
     }
-}
-
-/// A name like `name` that every host takes, if it has any Latin letters or digits.
-pub fn portable_name(name: &str) -> Option<String> {
-    let folded = folded(name);
-    let words: Vec<&str> = folded
-        .split(|character: char| !character.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
-    let name: String = words.join("-").chars().take(NAME_LIMIT).collect();
-    Some(name.trim_end_matches('-').to_owned()).filter(|name| !name.is_empty())
 }
 
 /// What to do about `name`.

@@ -381,7 +381,7 @@ fn names<'a>(sighting: &'a Sighting) -> impl Iterator<Item = &'a str> {
 }
 
 fn most_similar(name: &str, sightings: &[Sighting]) -> Option<String> {
-    let plain = |name: &str| crate::portable_name(name).unwrap_or_else(|| name.to_owned());
+    let plain = |name: &str| jeito_core::portable_name(name).unwrap_or_else(|| name.to_owned());
     let wanted = plain(name);
     let distances = sightings.iter().flat_map(names).map(|known| {
         let candidate = plain(known);

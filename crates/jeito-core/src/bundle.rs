@@ -11,7 +11,7 @@ use crate::limits::{BUNDLE_BYTES, BUNDLE_FILES};
 use crate::{Reason, Rule, Skill};
 
 /// What tools leave in a folder, and no author means to ship.
-pub(crate) const DEBRIS: [&str; 5] = [".git", "node_modules", "__pycache__", ".venv", ".DS_Store"];
+pub const DEBRIS: [&str; 5] = [".git", "node_modules", "__pycache__", ".venv", ".DS_Store"];
 
 /// A file that the model can ask for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -92,6 +92,13 @@ impl Environment {
         root.unwrap_or_else(|| self.working_dir.clone())
     }
 
+    /// Jeito's own folder under the one that an XDG `variable` names, or else under `default` at home.
+    pub fn own_folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
+        // A relative path would lie in the project, which could then write the user's records.
+        let set = self.variable(variable).map(PathBuf::from).filter(|dir| dir.is_absolute());
+        Some(set.or_else(|| Some(self.home()?.join(default)))?.join("jeito"))
+    }
+
     pub(crate) fn variable(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }

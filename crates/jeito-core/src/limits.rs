@@ -23,3 +23,6 @@ pub const LIBRARY_SKILLS: usize = 200_000;
 
 /// Bytes in a settings file or plugin manifest. Claude Code's state file grows with use.
 pub const SETTINGS_BYTES: u64 = 256 << 20;
+
+/// Characters in a name, by the specification.
+pub const NAME_CHARACTERS: usize = 64;

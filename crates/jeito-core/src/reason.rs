@@ -95,6 +95,13 @@ rules! {
     CommandFailed "command-failed" "A skill's command failed, or could not be started.",
     Sandboxed "sandboxed" "The sandbox blocked or stopped a command, or cut its output.",
     ModelFailed "model-failed" "The model's server gave no usable reply.",
+    SourceRefused "source-refused" "A source is misspelt or not allowed, or holds something that cannot be installed.",
+    UnreachableSource "unreachable-source" "A source could not be fetched.",
+    NameInUse "name-in-use" "Something else is installed under that name.",
+    LocalEdits "local-edits" "Going on would lose edits to an installed skill.",
+    MergeConflict "merge-conflict" "The user and upstream have changed the same lines.",
+    Drift "drift" "The installed files are not those of the lock.",
+    NeedsConsent "needs-consent" "A high finding or a new power waits for the user's own yes.",
     NotApplied "not-applied" "The host does not apply a part of the skill.",
 }
 

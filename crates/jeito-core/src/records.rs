@@ -51,9 +51,7 @@ impl Record for UsageRecord {
 }
 
 pub(crate) fn folder(environment: &Environment) -> Option<PathBuf> {
-    // A relative path would lie in the project, which could then trust itself.
-    let set = environment.variable("XDG_STATE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-    Some(set.or_else(|| Some(environment.home()?.join(".local/state")))?.join("jeito"))
+    environment.own_folder("XDG_STATE_HOME", ".local/state")
 }
 
 pub(crate) fn read<T: Record>(environment: &Environment) -> Result<T, Reason> {

@@ -89,13 +89,7 @@ impl Context {
 
     /// Where to keep what can be made again.
     pub(crate) fn cache_dir(&self) -> Option<PathBuf> {
-        let set = self
-            .environment
-            .variables
-            .get("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .filter(|dir| dir.is_absolute());
-        Some(set.or_else(|| Some(self.environment.home()?.join(".cache")))?.join("jeito"))
+        self.environment.own_folder("XDG_CACHE_HOME", ".cache")
     }
 
     /// Refuses another host for `command`: those are predicted, and never run.

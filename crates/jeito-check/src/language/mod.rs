@@ -2,18 +2,9 @@
 
 pub(crate) mod lexicon;
 
-use icu_normalizer::DecomposingNormalizerBorrowed;
+pub(crate) use jeito_core::folded;
 
 use self::lexicon::{ENGLISH, FOREIGN, GENERIC, HELPING, OCCASIONS, PLACEHOLDERS, PORTUGUESE, SHARED};
-
-/// `text` in lower case and without accents.
-pub(crate) fn folded(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    let letters = DecomposingNormalizerBorrowed::new_nfkd().normalize_iter(text.chars());
-    letters.filter(|letter| !('\u{300}'..='\u{36f}').contains(letter)).flat_map(char::to_lowercase).collect()
-}
 
 pub(crate) fn is_among(words: &str, word: &str) -> bool {
     words.contains(word) && words.split(' ').any(|known| known == word)

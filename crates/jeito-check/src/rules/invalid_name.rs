@@ -28,7 +28,7 @@ fn check(subject: &Subject) -> Vec<Finding> {
             Severity::Warning
         });
         if cause.field == Some("name") || name == subject.skill.name {
-            finding.hint = if crate::portable_name(name).is_some_and(|portable| portable == name) {
+            finding.hint = if jeito_core::portable_name(name).is_some_and(|portable| portable == name) {
                 finding.hint
             } else {
                 renaming_hint(name)

@@ -9,7 +9,7 @@ mod opencode;
 
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
@@ -60,11 +60,42 @@ pub(crate) struct Facts {
     user_only_hint: &'static str,
     /// A file in the skill's folder that does so, and its text.
     user_only_file: Option<(&'static str, &'static str)>,
+    /// Given the project's root, or `None` for the personal scope.
+    installation: fn(&Environment, Option<&Path>) -> Installation,
     parse: fn(&[u8]) -> Document,
     profile: fn(&Environment, &mut Vec<Note>) -> Box<dyn Profile>,
 }
 
+/// What a host needs besides a skill's folder in `.agents/skills`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Installation {
+    /// Its own folder of skills, if it does not read that one.
+    pub folder: Option<PathBuf>,
+    /// Its switch for a user-only skill, if that is in its settings.
+    pub user_only: Option<Setting>,
+}
+
+/// A place in a JSON settings file that names skills.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Setting {
+    /// The file, which may not exist yet.
+    pub file: PathBuf,
+    /// The key of an object, and a key within it.
+    pub keys: [&'static str; 2],
+    /// The value to give the skill's name there. `None` if that is a list of names.
+    pub value: Option<&'static str>,
+    /// What the host calls a skill with this `name` field.
+    pub name: fn(&str) -> String,
+}
+
 impl Host {
+    /// What it takes to install a skill for this host: in the project at `root`, or with `None` for the user.
+    pub fn installation(self, environment: &Environment, root: Option<&Path>) -> Installation {
+        (self.facts().installation)(environment, root)
+    }
+
     /// Every host.
     pub const ALL: &[Host] =
         &[Host::ClaudeCode, Host::Codex, Host::OpenCode, Host::Gemini, Host::Copilot, Host::Jeito];

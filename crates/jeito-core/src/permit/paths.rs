@@ -6,7 +6,7 @@ use super::rule::wildcard;
 use crate::environment::file_name;
 
 /// `path`, which is absolute, with its links followed. Unlike `canonicalize`, it works for what is yet to be made.
-pub(crate) fn real(path: &Path) -> PathBuf {
+pub fn real(path: &Path) -> PathBuf {
     fn follow(mut place: PathBuf, path: &Path, hops: &mut u8) -> PathBuf {
         for component in path.components() {
             match component {

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use jeito_check::{Policy, Severity, Survey, portable_name, yaml_string};
+use jeito_check::{Policy, Severity, Survey, yaml_string};
+use jeito_core::portable_name;
 use jeito_core::{Caller, Host};
 use serde_json::json;
 

@@ -45,6 +45,10 @@ pub(super) const FACTS: Facts = Facts {
     own_folders: &[".claude"],
     reads_category_folders: false,
     protected_names: &[".claude", ".claude.json", ".claude-plugin", ".mcp.json"],
+    installation: |environment, root| {
+        let own = root.map(|root| root.join(".claude")).or_else(|| places::Places::new(environment).config);
+        super::Installation { folder: own.map(|dir| dir.join("skills")), user_only: None }
+    },
     skills_folder: ".claude/skills",
     user_only_file: None,
     fields: &crate::parse::fields::KEYS,

@@ -29,6 +29,7 @@ pub(super) const FACTS: Facts = Facts {
     user_only_file: Some(("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n")),
     reads_category_folders: true,
     protected_names: &[".codex"],
+    installation: |_, _| super::Installation::default(),
     skills_folder: ".agents/skills",
     parse: reading::parse,
     profile: |environment, notes| {

@@ -29,6 +29,7 @@ pub(super) const FACTS: Facts = Facts {
     user_only_hint: "set `disable-model-invocation: true`",
     user_only_file: None,
     protected_names: &[".copilot", ".github/skills", ".github/agents", ".github/hooks", ".github/copilot"],
+    installation: |_, _| super::Installation::default(),
     skills_folder: ".agents/skills",
     reads_category_folders: true,
     parse: |bytes| reading::parse(bytes, &Form::Skill),

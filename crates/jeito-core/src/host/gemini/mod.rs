@@ -29,6 +29,7 @@ pub(super) const FACTS: Facts = Facts {
     user_only_file: None,
     reads_category_folders: false,
     protected_names: &[".gemini"],
+    installation: settings::installation,
     skills_folder: ".agents/skills",
     parse: reading::parse,
     profile: |environment, notes| Box::new(Gemini { settings: Settings::read(environment, notes) }),

@@ -13,7 +13,7 @@ pub(super) fn adopt(skill: &mut Skill) {
     skill.fields.description = Some(trim(&skill.description).to_owned()).filter(|text| !text.is_empty());
     match skill.fields.name.clone() {
         Some(written) => {
-            skill.name = written.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-");
+            skill.name = accepted(written);
             if skill.name != written {
                 let message = format!("the name is changed to `{}`", skill.name);
                 let hint = "use only lower-case letters, digits and hyphens";
@@ -109,4 +109,9 @@ pub(super) fn check_against_built_ins(name: &str, library: &[Skill]) -> Result<(
         }
         _ => Ok(()),
     }
+}
+
+/// The name that `written` is loaded as.
+pub(super) fn accepted(written: &str) -> String {
+    written.replace([':', '\\', '/', '<', '>', '*', '?', '"', '|'], "-")
 }

@@ -36,7 +36,7 @@ struct Layer {
 impl Settings {
     pub(super) fn read(environment: &Environment, notes: &mut Vec<Note>) -> Self {
         let place = |variable| environment.variable(variable).map(|path| environment.resolve(path));
-        let home = place("GEMINI_CLI_HOME").or_else(|| environment.home());
+        let home = home(environment);
         let system = place("GEMINI_CLI_SYSTEM_SETTINGS_PATH").unwrap_or_else(|| {
             environment
                 .resolve(environment.managed_dir.as_deref().unwrap_or(Path::new(SYSTEM_DIR)))
@@ -138,4 +138,25 @@ pub(super) fn read_file<T: DeserializeOwned>(path: &Path, notes: &mut Vec<Note>)
         notes.push(fault);
     }
     value
+}
+
+fn home(environment: &Environment) -> Option<PathBuf> {
+    environment
+        .variable("GEMINI_CLI_HOME")
+        .map(|path| environment.resolve(path))
+        .or_else(|| environment.home())
+}
+
+pub(super) fn installation(environment: &Environment, root: Option<&std::path::Path>) -> crate::Installation {
+    let file = root
+        .map(Into::into)
+        .or_else(|| home(environment))
+        .map(|dir: PathBuf| dir.join(".gemini/settings.json"));
+    let user_only = file.map(|file| crate::Setting {
+        file,
+        keys: ["skills", "disabled"],
+        value: None,
+        name: super::names::accepted,
+    });
+    crate::Installation { folder: None, user_only }
 }

@@ -39,6 +39,7 @@ pub(super) const FACTS: Facts = Facts {
     own_folders: &[],
     reads_category_folders: true,
     protected_names: &[".agents", "jeito.toml"],
+    installation: |_, _| super::Installation::default(),
     skills_folder: ".claude/skills",
     user_only_file: None,
     fields: &crate::parse::fields::KEYS,

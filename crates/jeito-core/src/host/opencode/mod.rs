@@ -27,6 +27,7 @@ pub(super) const FACTS: Facts = Facts {
     user_only_file: None,
     reads_category_folders: true,
     protected_names: &[".opencode", ".config/opencode", "opencode.json", "opencode.jsonc"],
+    installation: settings::installation,
     skills_folder: ".agents/skills",
     parse: reading::parse,
     profile: |environment, notes| Box::new(OpenCode { settings: Settings::read(environment, notes) }),

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use crate::host::claude_code::settings::{Strictness, read_json};
-use crate::{Environment, Note, Reason, Rule, Scope};
+use crate::{Environment, Installation, Note, Reason, Rule, Scope, Setting};
 
 pub(super) const PROJECT_SWITCH: &str = "OPENCODE_DISABLE_PROJECT_CONFIG";
 
@@ -89,6 +89,19 @@ pub(super) fn project_dirs(environment: &Environment) -> Vec<&Path> {
 pub(super) fn global_dir(environment: &Environment) -> Option<PathBuf> {
     let moved = environment.variable("XDG_CONFIG_HOME").map(|dir| environment.resolve(dir));
     Some(moved.or_else(|| Some(environment.home()?.join(".config")))?.join("opencode"))
+}
+
+pub(super) fn installation(environment: &Environment, root: Option<&Path>) -> Installation {
+    let setting = root.map(Path::to_owned).or_else(|| global_dir(environment)).map(|dir| {
+        // Of two files, the later decides.
+        let file = FILES
+            .iter()
+            .map(|name| dir.join(name))
+            .rfind(|file| file.exists())
+            .unwrap_or_else(|| dir.join(FILES[0]));
+        Setting { file, keys: ["permission", "skill"], value: Some("deny"), name: str::to_owned }
+    });
+    Installation { folder: None, user_only: setting }
 }
 
 /// The folders that hold OpenCode's own settings and skills, in the order in which it reads them.
