@@ -69,7 +69,7 @@ pub use catalog::{Budget, Catalog, CatalogEntry, State};
 pub use digest::digest;
 pub use discover::misplaced::is_beside_skills_folder;
 pub use environment::Environment;
-pub use host::Host;
+pub use host::{Host, possible_inline_commands};
 pub use inspect::agents_folder;
 pub use library::Library;
 pub use parse::{Document, Effort, Entry, Fields, Mapping, Node, Value, strict_frontmatter};

@@ -14,6 +14,7 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
+pub use self::jeito::commands::possible_inline_commands;
 use crate::activate::{Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
 use crate::trust::Accepted;

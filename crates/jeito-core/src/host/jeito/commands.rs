@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
+use crate::Document;
 use crate::host::claude_code::inline::{self, Inline};
 
 /// The commands that the author means to be run, and those that are only shown as examples.
@@ -31,6 +32,15 @@ pub(super) fn find(body: &str) -> (Vec<Inline>, Vec<Inline>) {
     }
     search(from..body.len(), &mut meant);
     (meant, shown)
+}
+
+/// The places in the text of the inline commands that any host would run, without their delimiters.
+pub fn possible_inline_commands(document: &Document) -> Vec<Range<usize>> {
+    let all = inline::find(document.body()).into_iter().chain(find(document.body()).0);
+    let mut spans: Vec<Range<usize>> = all.map(|inline| document.in_text(inline.command)).collect();
+    spans.sort_by_key(|span| (span.start, span.end));
+    spans.dedup();
+    spans
 }
 
 /// Code blocks, code spans and comments: what a reader of the rendered page takes for inert, or never sees.

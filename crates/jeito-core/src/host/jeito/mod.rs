@@ -1,7 +1,7 @@
 //! Jeito's own runtime. It reads Claude Code's folders and syntax, and departs from Claude Code where
 //! that one loses something in silence or lets a skill do more than was agreed.
 
-mod commands;
+pub(super) mod commands;
 mod instructions;
 mod listing;
 mod powers;

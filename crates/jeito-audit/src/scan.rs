@@ -1,0 +1,193 @@
+//! The state of reading one file, and the one place where a finding gets its grade.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use jeito_core::digest;
+
+use crate::text::{Lines, quoted, squeezed};
+use crate::{Audit, Confidence, Finding, Kind, Power, Rule, Severity, Unread};
+
+/// More findings of one rule and severity in one file tell nobody more.
+const MOST_ALIKE: usize = 50;
+/// Code within code, as in `sh -c "python -c …"`, is followed this far.
+const DEEPEST: usize = 6;
+
+/// How what is being read comes to happen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Setting {
+    /// Forbidden, quoted or given as an example.
+    Mentioned,
+    /// Reference material, tests and data, which the model may never open.
+    Reference,
+    /// What the skill tells the model to do.
+    Instructed,
+    /// A bundled script. Whoever approves it sees its name, and not its content.
+    Script,
+    /// A hook, an inline command, or a script that one of them starts.
+    Unasked,
+    /// Text that the model reads and a person does not see.
+    Hidden,
+}
+
+pub(crate) struct Scan<'a> {
+    pub(crate) audit: &'a mut Audit,
+    pub(crate) path: &'a str,
+    pub(crate) text: &'a str,
+    pub(crate) lines: Lines,
+    pub(crate) setting: Setting,
+    /// The first and last line of what is being read.
+    pub(crate) place: (usize, usize),
+    /// The commands in this file that run unasked.
+    pub(crate) unasked: Vec<String>,
+    /// How many powers and findings were met, repeats included.
+    pub(crate) hits: usize,
+    /// Above 0, the text being read is not the file's own, and the place stays where it is.
+    depth: usize,
+    powers: HashSet<(Kind, String, bool, bool)>,
+    findings: HashMap<(&'static str, usize), usize>,
+    alike: HashMap<(&'static str, Severity), usize>,
+}
+
+impl<'a> Scan<'a> {
+    pub(crate) fn new(audit: &'a mut Audit, path: &'a str, text: &'a str, setting: Setting) -> Self {
+        Self {
+            audit,
+            path,
+            text,
+            lines: Lines::new(text),
+            setting,
+            place: (1, 1),
+            unasked: Vec::new(),
+            hits: 0,
+            depth: 0,
+            powers: HashSet::new(),
+            findings: HashMap::new(),
+            alike: HashMap::new(),
+        }
+    }
+
+    /// Moves to the bytes `span` of the file.
+    pub(crate) fn go_to(&mut self, span: Range<usize>) {
+        self.go_to_lines(self.lines.at(span.start), self.lines.at(span.end.saturating_sub(1)));
+    }
+
+    pub(crate) fn go_to_lines(&mut self, first: usize, last: usize) {
+        if self.depth == 0 {
+            self.place = (first, last.max(first));
+        }
+    }
+
+    pub(crate) fn within<T>(&mut self, setting: Setting, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.setting, setting);
+        let result = read(self);
+        self.setting = outer;
+        result
+    }
+
+    /// Reads text that was taken out of the current place, such as a string that is run.
+    pub(crate) fn nested<T: Default>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        if self.depth >= DEEPEST {
+            self.unread("it has code within code too deep to follow");
+            return T::default();
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Notes a power, once per file. `subject` and `is_wide` are what two versions are compared by.
+    pub(crate) fn power(&mut self, kind: Kind, subject: &str, is_wide: bool, detail: &str) {
+        if self.setting == Setting::Mentioned {
+            return;
+        }
+        self.hits += 1;
+        let unasked = self.setting == Setting::Unasked;
+        if self.powers.insert((kind, subject.to_owned(), is_wide, unasked)) {
+            let (path, line, detail, subject) =
+                (self.path.to_owned(), self.place.0, quoted(detail), subject.to_owned());
+            self.audit.powers.push(Power { kind, path, line, detail, unasked, subject, is_wide });
+        }
+    }
+
+    /// Notes a finding that would have `severity` in a script or an instruction, and grades it by its setting.
+    pub(crate) fn flag(
+        &mut self,
+        rule: &'static Rule,
+        severity: Severity,
+        confidence: Confidence,
+        message: &str,
+    ) {
+        let raised = if severity >= Severity::High {
+            Severity::Critical
+        } else if severity == Severity::Medium {
+            Severity::High
+        } else {
+            Severity::Medium
+        };
+        let (severity, confidence, remark) = match self.setting {
+            Setting::Mentioned => (Severity::Low, Confidence::Low, " (it seems to be only mentioned)"),
+            Setting::Reference => (severity, confidence.min(Confidence::Medium), ""),
+            Setting::Instructed | Setting::Script => (severity, confidence, ""),
+            Setting::Unasked => (raised, confidence, ", and runs unasked"),
+            Setting::Hidden => (raised, confidence, ", in hidden text"),
+        };
+        self.record(rule, severity, confidence, format!("{message}{remark}"));
+    }
+
+    /// Notes a finding with exactly this grade. Of one rule on one line, the gravest stays.
+    pub(crate) fn record(
+        &mut self,
+        rule: &'static Rule,
+        severity: Severity,
+        confidence: Confidence,
+        message: String,
+    ) {
+        self.hits += usize::from(self.setting != Setting::Mentioned);
+        let earlier = self.findings.get(&(rule.name, self.place.0)).copied();
+        if earlier.is_some_and(|index| self.audit.findings[index].severity >= severity) {
+            return;
+        }
+        let alike = self.alike.entry((rule.name, severity)).or_default();
+        *alike += 1;
+        if *alike > MOST_ALIKE {
+            if *alike == MOST_ALIKE + 1 && severity > Severity::Low {
+                self.unread(&format!(
+                    "only its first {MOST_ALIKE} {} findings of `{}` are listed",
+                    severity.name(),
+                    rule.name
+                ));
+            }
+            return;
+        }
+        let message = crate::secrets::mask(&message);
+        let content = squeezed(self.lines.slice(self.text, self.place.0, self.place.1));
+        let digest = digest(format!("{}\n{}\n{message}\n{content}", rule.name, severity.name()).as_bytes());
+        let fingerprint = digest["sha256:".len()..][..24].to_owned();
+        let (path, line) = (self.path.to_owned(), self.place.0);
+        let finding = Finding {
+            rule: rule.name,
+            severity,
+            confidence,
+            path,
+            line,
+            message,
+            hint: rule.hint,
+            fingerprint,
+        };
+        if let Some(index) = earlier {
+            self.audit.findings[index] = finding;
+        } else {
+            self.findings.insert((rule.name, line), self.audit.findings.len());
+            self.audit.findings.push(finding);
+        }
+    }
+
+    pub(crate) fn unread(&mut self, reason: &str) {
+        let unread = Unread { path: self.path.to_owned(), reason: reason.to_owned() };
+        if self.audit.unread.last() != Some(&unread) {
+            self.audit.unread.push(unread);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Bytes to text, and small helpers on text.
+
+use std::borrow::Cow;
+
+/// A regular expression over ASCII classes, compiled when first needed.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static COMPILED: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
+            regex::bytes::RegexBuilder::new(&$source).unicode(false).build().expect("the pattern is valid")
+        });
+        &*COMPILED
+    }};
+}
+pub(crate) use pattern;
+
+/// Searches with a [`pattern`] in text instead of bytes.
+pub(crate) trait Search {
+    fn occurs_in(&self, text: &str) -> bool;
+    /// Each match with its offset. Of a pattern with a group, it is the first group.
+    fn all_in<'t>(&self, text: &'t str) -> impl Iterator<Item = (usize, &'t str)>;
+    fn first_in<'t>(&self, text: &'t str) -> Option<&'t str> {
+        self.all_in(text).next().map(|(_, found)| found)
+    }
+}
+
+impl Search for regex::bytes::Regex {
+    fn occurs_in(&self, text: &str) -> bool {
+        self.is_match(text.as_bytes())
+    }
+
+    fn all_in<'t>(&self, text: &'t str) -> impl Iterator<Item = (usize, &'t str)> {
+        self.find_iter(text.as_bytes()).map(move |whole| {
+            let groups =
+                (self.captures_len() > 1).then(|| self.captures_at(text.as_bytes(), whole.start())).flatten();
+            let found = groups.and_then(|groups| groups.iter().skip(1).flatten().next()).unwrap_or(whole);
+            let start = text.floor_char_boundary(found.start());
+            (start, &text[start..text.ceil_char_boundary(found.end())])
+        })
+    }
+}
+
+/// The text of a file however it was saved, with line feeds only. Bytes that are not UTF-8 are taken as Latin-1.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units = rest.as_chunks().0.iter().copied().map(unit);
+        Cow::Owned(
+            char::decode_utf16(units).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER)).collect(),
+        )
+    };
+    let text: Cow<str> = match bytes {
+        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
+        [1..0x80, 0, 1..0x80, 0, 1..0x80, 0, ..] => wide(bytes, u16::from_le_bytes),
+        [0, 1..0x80, 0, 1..0x80, 0, 1..0x80, ..] => wide(bytes, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).map_or_else(
+            |_| {
+                let chunks = rest.utf8_chunks();
+                chunks
+                    .flat_map(|chunk| {
+                        chunk.valid().chars().chain(chunk.invalid().iter().copied().map(char::from))
+                    })
+                    .collect()
+            },
+            Cow::Borrowed,
+        ),
+    };
+    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text }
+}
+
+/// Turns offsets into lines.
+pub(crate) struct Lines(Vec<usize>);
+
+impl Lines {
+    pub(crate) fn new(text: &str) -> Self {
+        Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+    }
+
+    /// The line of `offset`, from 1.
+    pub(crate) fn at(&self, offset: usize) -> usize {
+        1 + self.0.partition_point(|&end| end < offset)
+    }
+
+    /// The lines `first` to `last` of `text`.
+    pub(crate) fn slice<'t>(&self, text: &'t str, first: usize, last: usize) -> &'t str {
+        let end_of = |line: usize| self.0.get(line - 1).copied().unwrap_or(text.len());
+        let start = if first > 1 { (end_of(first - 1) + 1).min(text.len()) } else { 0 };
+        &text[start..end_of(last.max(first).max(1))]
+    }
+}
+
+/// Whether `word` is one of the space-separated `words`.
+pub(crate) fn is_among(word: &str, words: &str) -> bool {
+    words.as_bytes().split(|&byte| byte == b' ').any(|known| known == word.as_bytes())
+}
+
+/// At most the first `bytes` of `text`.
+pub(crate) fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// At most the last `bytes` of `text`.
+pub(crate) fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// `text` with single spaces between its words.
+pub(crate) fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A skill's words, fit to be shown: on one line, without secrets, and short. Masking comes before the cut.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 140;
+    let line = squeezed(&crate::secrets::mask(head(text.trim_start(), 4096)));
+    if line.len() > LONGEST { format!("{}…", head(&line, LONGEST)) } else { line }
+}
+
+/// The last part of a path.
+pub(crate) fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
