@@ -70,7 +70,7 @@ pub use catalog::{Budget, Catalog, CatalogEntry, State};
 pub use digest::digest;
 pub use discover::misplaced::is_beside_skills_folder;
 pub use environment::Environment;
-pub use host::{Host, Installation, Setting};
+pub use host::{Host, Installation, Setting, possible_inline_commands};
 pub use inspect::agents_folder;
 pub use library::Library;
 pub use name::{folded, portable_name};

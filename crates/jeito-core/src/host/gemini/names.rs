@@ -13,7 +13,7 @@ pub(super) fn adopt(skill: &mut Skill) {
     skill.fields.description = Some(trim(&skill.description).to_owned()).filter(|text| !text.is_empty());
     match skill.fields.name.clone() {
         Some(written) => {
-            skill.name = accepted(written);
+            skill.name = accepted(&written);
             if skill.name != written {
                 let message = format!("the name is changed to `{}`", skill.name);
                 let hint = "use only lower-case letters, digits and hyphens";
