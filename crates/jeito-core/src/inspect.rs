@@ -12,6 +12,11 @@ impl Library {
         discover::read_whole(&*self.profile, skill).map(std::borrow::Cow::into_owned)
     }
 
+    /// The first `length` bytes of a skill's body, for a search. Much cheaper than [`Self::source`].
+    pub fn body_start(&self, skill: &Skill, length: u64) -> Result<Vec<u8>, Reason> {
+        discover::read_body_start(&*self.profile, skill, length)
+    }
+
     /// How much larger the budget of `catalog` must be for the description of `skill` to fit.
     ///
     /// That is more than the description's size if other entries have first claim on the room.

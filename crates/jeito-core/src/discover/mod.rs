@@ -81,6 +81,22 @@ pub(crate) fn read_whole<'a>(profile: &dyn Profile, skill: &'a Skill) -> Result<
     }
 }
 
+/// The first `length` bytes of a skill's body, as it is now.
+pub(crate) fn read_body_start(profile: &dyn Profile, skill: &Skill, length: u64) -> Result<Vec<u8>, Reason> {
+    let start_of = |size: u64| size.saturating_sub(skill.body_bytes);
+    let part = |bytes: &[u8], start: u64| {
+        let body = bytes.get(usize::try_from(start).unwrap_or(usize::MAX)..).unwrap_or_default();
+        body[..body.len().min(usize::try_from(length).unwrap_or(usize::MAX))].to_vec()
+    };
+    if let Form::Embedded(text) = &skill.form {
+        return Ok(part(text.as_bytes(), start_of(text.len() as u64)));
+    }
+    // A file just seen to be regular needs none of the costly checks on links.
+    let mut source = open(profile, skill, skill.path.symlink_metadata().is_ok_and(|file| file.is_file()))?;
+    let start = start_of(source.len());
+    Ok(part(source.head(start.saturating_add(length))?, start))
+}
+
 /// What the catalog needs of a file.
 struct Head {
     fields: crate::Fields,
