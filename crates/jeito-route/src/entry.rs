@@ -61,8 +61,12 @@ impl Entry {
 
     /// The terms of the name and of what the skill is for.
     pub(crate) fn terms(&self, reader: &mut Reader) -> Vec<Term> {
-        let mut terms = reader.terms(&self.name, self.language).repeat(NAME_REPEATS);
-        self.language.senses(&self.wanted, |sense| terms.extend(reader.term(sense.english)));
+        self.terms_by(|text, language| reader.terms(text, language))
+    }
+
+    pub(crate) fn terms_by(&self, mut read: impl FnMut(&str, Language) -> Vec<Term>) -> Vec<Term> {
+        let mut terms = read(&self.name, self.language).repeat(NAME_REPEATS);
+        terms.extend(read(&self.wanted, self.language));
         terms
     }
 
@@ -78,16 +82,18 @@ pub(crate) struct Body(String);
 impl Body {
     /// A file that can no longer be read has none.
     pub(crate) fn read(library: &Library, skill: &Skill) -> Self {
-        let source = library.source(skill).unwrap_or_default();
-        let body = &source[source.len().saturating_sub(skill.body_bytes as usize)..];
-        let start = &body[..body.len().min(BODY_BYTES)];
+        let start = library.body_start(skill, BODY_BYTES as u64).unwrap_or_default();
         Self(
-            str::from_utf8(start).map_or_else(|_| String::from_utf8_lossy(start).into_owned(), str::to_owned),
+            String::from_utf8(start).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
         )
     }
 
     pub(crate) fn terms(&self, reader: &mut Reader) -> Vec<Term> {
-        reader.terms(&self.0, Language::by_grammar(&self.0).unwrap_or(Language::English))
+        self.terms_by(|text, language| reader.terms(text, language))
+    }
+
+    pub(crate) fn terms_by(&self, read: impl FnOnce(&str, Language) -> Vec<Term>) -> Vec<Term> {
+        read(&self.0, Language::by_grammar(&self.0).unwrap_or(Language::English))
     }
 
     pub(crate) fn verbosity(&self) -> f32 {
@@ -123,4 +129,18 @@ fn description_in(line: &str) -> String {
         [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&#39;", "'"), ("&amp;", "&")];
     let escaped = entities.iter().filter(|_| description.contains('&'));
     escaped.fold(description.to_owned(), |text, (entity, mark)| text.replace(entity, mark))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn markup_is_not_description() {
+        for line in [
+            "- kit:garden (garden): Sorts: <seeds>",
+            "- garden: Sorts: &lt;seeds&gt; (file: r0/garden/SKILL.md)",
+            "  <skill>\n<name>garden</name>\n<description>Sorts: &lt;seeds&gt;</description>\n</skill>",
+        ] {
+            assert_eq!(super::description_in(line), "Sorts: <seeds>");
+        }
+    }
 }

@@ -52,7 +52,8 @@ fn exclusion_start(sentence: &str, is_first: bool) -> Option<usize> {
         let (at, opening) = (offset(sentence, word), *opening.get_or_insert(word));
         let (before, rest) = sentence.split_at(at);
         let is_opening = std::ptr::eq(word, opening);
-        if word.len() > 8 {
+        // Most words are ruled out by their first letter.
+        if word.len() > 8 || !b"adnopsuv".contains(&word.as_bytes()[0].to_ascii_lowercase()) {
             continue;
         }
         if is_among(CUE_STARTS, word) || !word.is_ascii() && fold(word) == "nao" {

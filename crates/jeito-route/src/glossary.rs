@@ -1,22 +1,26 @@
 //! The Portuguese-English word list, read only once some text needs it.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::sync::{LazyLock, OnceLock};
 
 use frostem::{Algorithm, Stemmer};
 
-use crate::words::{fold, words};
+use crate::words::{Term, TermMap, fold, words};
 
-pub(crate) const LONGEST_PHRASE: usize = 3;
+/// How many words a thread keeps the lines of.
+const MOST_REMEMBERED: usize = 20_000;
 
 /// A shorter stem is shared by words that have nothing in common.
 const SHORTEST_STEM: usize = 3;
+/// As in "pagamento". A longer line is not worth stemming.
+const LONGEST_ENDING: usize = 6;
 
 struct Line {
     first: Cow<'static, str>,
     /// The other words of a phrase.
-    rest: &'static str,
+    rest: Vec<Cow<'static, str>>,
     english: &'static str,
     stem: OnceLock<String>,
 }
@@ -26,42 +30,63 @@ static LINES: LazyLock<Vec<Line>> = LazyLock::new(|| {
     let lines = lines.filter_map(|line| {
         let (portuguese, english) = line.split_once('\t')?;
         let (first, rest) = portuguese.split_once([' ', '-']).unwrap_or((portuguese, ""));
-        Some(Line { first: fold(first), rest, english, stem: OnceLock::new() })
+        Some(Line {
+            first: fold(first),
+            rest: words(rest).map(fold).collect(),
+            english,
+            stem: OnceLock::new(),
+        })
     });
     let mut lines: Vec<Line> = lines.collect();
-    lines.sort_by(|a, b| a.first.cmp(&b.first));
+    lines.sort_by(|a, b| a.first.bytes().cmp(b.first.bytes()));
     lines
 });
 
 /// The longest phrase that the folded words `ahead` start with: its number of words, and its translations.
 pub(crate) fn look_up(ahead: &[Cow<str>]) -> Option<(usize, &'static str)> {
-    let word = ahead.first()?;
+    thread_local!(static RECENT: RefCell<TermMap<Vec<&'static Line>>> = RefCell::default());
+    let (word, following) = ahead.split_first()?;
+    RECENT.with_borrow_mut(|recent| {
+        if recent.len() >= MOST_REMEMBERED {
+            recent.clear();
+        }
+        let lines = recent.entry(Term::of(word.as_bytes())).or_insert_with(|| lines_for(word));
+        let is_next = |(wanted, next): (&Cow<str>, &Cow<str>)| {
+            wanted.bytes().next() == next.bytes().next() && singular(wanted) == singular(next)
+        };
+        let line = lines.iter().find(|line| {
+            line.rest.len() <= following.len() && line.rest.iter().zip(following).all(is_next)
+        })?;
+        Some((1 + line.rest.len(), line.english))
+    })
+}
+
+/// The lines that start with a form of `word`: phrases first, and then the closest forms.
+fn lines_for(word: &str) -> Vec<&'static Line> {
     let (one, root) = (singular(word), stem(word));
-    let start = if root.len() < SHORTEST_STEM { &*one } else { &root };
+    let has_root = root.len() >= SHORTEST_STEM;
     let starting_with = |start: &'_ str| {
-        let from = LINES.partition_point(|line| *line.first < *start);
-        &LINES[from..from + LINES[from..].partition_point(|line| line.first.starts_with(start))]
+        let lines = &LINES[LINES.partition_point(|line| line.first.bytes().lt(start.bytes()))..];
+        &lines[..lines
+            .iter()
+            .take_while(|line| if has_root { line.first.starts_with(start) } else { line.first == start })
+            .count()]
     };
-    let as_typed = if word.starts_with(start) { &[] } else { starting_with(word) };
-    let fits = starting_with(start).iter().chain(as_typed).filter_map(|line| {
-        let is_inflection =
-            || root.len() >= SHORTEST_STEM && *line.stem.get_or_init(|| stem(&line.first)) == root;
-        if line.first != *word && line.first != one && !is_inflection() {
-            return None;
-        }
-        let mut length = 1;
-        for wanted in words(line.rest).map(fold) {
-            ahead.get(length).filter(|next| singular(next) == singular(&wanted))?;
-            length += 1;
-        }
+    let start = if has_root { &root } else { &*one };
+    let as_typed = if has_root && word.starts_with(start) { &[] } else { starting_with(word) };
+    let is_form = |line: &&Line| {
+        line.first == word
+            || line.first == one
+            || line.first.len() <= root.len() + LONGEST_ENDING
+                && *line.stem.get_or_init(|| stem(&line.first)) == root
+    };
+    let mut lines: Vec<&Line> = starting_with(start).iter().chain(as_typed).filter(is_form).collect();
+    lines.sort_by_key(|line| {
         let shared = line.first.bytes().zip(word.bytes()).take_while(|(a, b)| a == b).count();
         let is_verb = line.first.ends_with('r');
-        Some((
-            (length, line.first == *word, line.first == one, shared, is_verb, Reverse(line.first.len())),
-            line.english,
-        ))
+        (Reverse((line.rest.len(), line.first == word, line.first == one, shared, is_verb)), line.first.len())
     });
-    fits.max().map(|((length, ..), english)| (length, english))
+    lines
 }
 
 /// The stemmer needs accents to undo these plurals, and people often type none.

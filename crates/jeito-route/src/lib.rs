@@ -22,7 +22,7 @@
 //! - [`too_broad`] looks at one description.
 //!
 //! Text is cut into `words`, which a `reader` turns into terms, translating `portuguese` on the way. A prompt
-//! becomes a `query` and a skill an `entry`. An `index` shortlists the entries, and `signals` measures each of
+//! becomes a `query` and a skill an `entry`. An `index` shortlists the entries (a `sieve` builds one for a single prompt), and `signals` measures each of
 //! those against the query. The shipped `vocabulary` says what a term is worth, and the `model` what a signal is.
 //!
 //! The crate reads skills' files through [`jeito_core`]. It writes nothing, prints nothing and reads no variable.
@@ -36,6 +36,7 @@
 mod broad;
 mod entry;
 mod exclusions;
+mod foreign;
 mod glossary;
 mod index;
 mod model;
@@ -45,6 +46,7 @@ mod query;
 mod reader;
 mod rivals;
 mod router;
+mod sieve;
 mod signals;
 mod vocabulary;
 mod words;

@@ -20,14 +20,18 @@ pub const RANKING_WEIGHTS: [&str; 9] = [
 
 /// The names of the prediction's weights.
 #[rustfmt::skip]
-pub const TRIGGER_WEIGHTS: [&str; 13] = [
+pub const TRIGGER_WEIGHTS: [&str; 12] = [
     "topical-words", "pairs", "letters", "topic",
     "background", "background-spread", "background-rarity", "background-topicality",
-    "own", "opponent", "length", "excluded", "bias",
+    "margin", "beaten",  "excluded", "bias",
 ];
 
 /// Added to scores before they are compared, so that a ratio of two small ones says little.
 const SMOOTHING: f32 = 3.0;
+/// How fast a rival's lead becomes decisive.
+const STEEPNESS: f32 = 5.0;
+/// What a term in another script adds to the demand. Many are halves of two words, and none is stemmed.
+const OTHER_SCRIPT: f32 = 0.3;
 
 /// All that is learned from labelled prompts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -98,17 +102,20 @@ pub(crate) struct Demand {
     spread: f32,
     rarity: f32,
     topicality: f32,
+    specificity: f32,
 }
 
 impl Demand {
     pub(crate) fn of(query: &Query) -> Self {
-        let (mut variance, mut rarity, mut topicality) = (0.0, 0.0, 0.0);
+        let (mut variance, mut rarity, mut topicality, mut specificity) = (0.0, 0.0, 0.0, 0.0);
         for term in query.terms.iter().filter(|term| term.is_likeliest) {
-            variance += term.figures.frequency() * term.rarity * term.rarity;
-            rarity += term.rarity;
-            topicality += term.rarity * term.figures.topicality();
+            let worth = term.rarity * if term.english.is_ascii() { 1.0 } else { OTHER_SCRIPT };
+            variance += term.figures.frequency() * worth * worth;
+            rarity += worth;
+            specificity += term.specificity;
+            topicality += worth * term.topicality;
         }
-        Self { spread: variance.sqrt(), rarity, topicality }
+        Self { spread: variance.sqrt(), rarity, topicality, specificity }
     }
 }
 
@@ -117,17 +124,19 @@ impl Demand {
 pub struct Contest {
     pub(crate) demand: Demand,
     pub(crate) own: Signals,
+    /// From 0 to 1: how far the prompt and the entry are in different languages.
+    pub(crate) language_gap: f32,
     /// Each with its position in the library.
     pub(crate) rivals: Vec<(usize, Signals)>,
 }
 
 impl Contest {
-    fn score(signals: &Signals, weights: &Weights) -> f32 {
+    fn score(&self, signals: &Signals, weights: &Weights) -> f32 {
         let [topical, pairs, letters, topic, ..] = weights.trigger;
         let extra = topical * signals.topical_words
             + pairs * signals.pairs.near
             + letters * signals.letters
-            + topic * signals.topic;
+            + topic * signals.topic * self.demand.topicality.sqrt();
         (signals.words + extra).max(0.0)
     }
 
@@ -135,22 +144,28 @@ impl Contest {
     fn background(&self, weights: &Weights) -> f32 {
         let [_, _, _, _, base, spread, rarity, topicality, ..] = weights.trigger;
         let demand = self.demand;
-        (base
+        let usual = base
             + spread * demand.spread
             + rarity * demand.rarity.sqrt()
-            + topicality * demand.topicality.sqrt())
-        .max(0.0)
+            + topicality * demand.topicality.sqrt();
+        // Chance explains one shared word, but hardly all that is specific in a prompt, however short.
+        let covered = if self.own.shared_words < 2 {
+            0.0
+        } else {
+            self.own.specific_words / (demand.specificity + SMOOTHING)
+        };
+        (usual * (1.0 - covered.powi(3))).max(0.0)
     }
 
     fn strongest(&self, weights: &Weights) -> Option<(usize, f32)> {
-        let scores = self.rivals.iter().map(|(skill, signals)| (*skill, Self::score(signals, weights)));
+        let scores = self.rivals.iter().map(|(skill, signals)| (*skill, self.score(signals, weights)));
         scores.rev().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, score)| score > self.background(weights))
     }
 
     /// The rival that does better than both the skill and chance.
     pub(crate) fn winner(&self, weights: &Weights) -> Option<usize> {
         self.strongest(weights)
-            .filter(|&(_, score)| score >= Self::score(&self.own, weights))
+            .filter(|&(_, score)| score >= self.score(&self.own, weights))
             .map(|(skill, _)| skill)
     }
 
@@ -161,12 +176,13 @@ impl Contest {
 
     /// The log-odds that the skill fires.
     pub fn log_odds(&self, weights: &Weights) -> f32 {
-        let [.., own, opponent, length, excluded, bias] = weights.trigger;
-        let to_beat = self.strongest(weights).map_or_else(|| self.background(weights), |(_, score)| score);
-        let rarity = self.demand.rarity + SMOOTHING;
-        own * (Self::score(&self.own, weights) + SMOOTHING).ln() - opponent * (to_beat + SMOOTHING).ln()
-            + length * rarity.ln()
-            - excluded * self.own.excluded / rarity
-            + bias
+        let [.., margin, beaten, excluded, bias] = weights.trigger;
+        let level = |score: f32| (score + SMOOTHING).ln();
+        let (own, chance) = (level(self.score(&self.own, weights)), level(self.background(weights)));
+        let to_beat = self.strongest(weights).map_or(chance, |(_, score)| level(score));
+        let defeat = (STEEPNESS * (to_beat - own.max(chance)).max(0.0)).tanh();
+        let turned_away = self.own.excluded / (self.demand.rarity + SMOOTHING);
+        let by_words = bias + margin * (own - to_beat);
+        by_words.max(by_words * (1.0 - self.language_gap).powi(2)) - beaten * defeat - excluded * turned_away
     }
 }

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use crate::glossary;
-use crate::reader::{Language, Sense, is_stop_word, stem};
-use crate::vocabulary::Figures;
-use crate::words::{Term, fold, is_among, offset, word_list, words};
+use crate::reader::{Language, Sense, is_english, is_stop_word, stem};
+use crate::words::{fold, is_among, offset, word_list, words};
 
 /// How many words are enough to tell a text's language.
 const SAMPLE: usize = 48;
+/// With this many more English small words than Portuguese ones, the rest need not be read.
+const CLEAR_LEAD: usize = 4;
 
 #[rustfmt::skip]
 const STOP_WORDS: &[u64] = &word_list([
@@ -48,6 +49,9 @@ impl Language {
     pub(crate) fn by_grammar(text: &str) -> Option<Self> {
         let (mut english, mut portuguese) = (0, 0);
         for word in words(text).take(SAMPLE) {
+            if english >= portuguese + CLEAR_LEAD {
+                break;
+            }
             if is_stop_word(word) {
                 english += usize::from(!is_among(SHARED_STOP_WORDS, word));
             } else if word.is_ascii() {
@@ -82,18 +86,13 @@ impl Language {
     }
 }
 
-fn is_english(word: &str) -> bool {
-    Figures::of(Term::of(stem(word).as_bytes())).is_common()
-}
-
 pub(crate) fn translate<'a>(text: &'a str, each: &mut dyn FnMut(Sense<'a, '_>)) {
     let typed: Vec<&str> = words(text).collect();
     let folded: Vec<Cow<str>> = typed.iter().copied().map(fold).collect();
-    let mut translations = std::collections::HashMap::new();
+
     let mut at = 0;
     while let Some(word) = folded.get(at) {
-        let ahead = &folded[at..folded.len().min(at + glossary::LONGEST_PHRASE)];
-        let found = *translations.entry(ahead).or_insert_with(|| glossary::look_up(ahead));
+        let found = glossary::look_up(&folded[at..]);
         let length = found.map_or(1, |(length, _)| length);
         let last = typed[at + length - 1];
         let phrase = &text[offset(text, typed[at])..offset(text, last) + last.len()];

@@ -3,14 +3,15 @@
 use std::sync::OnceLock;
 
 use jeito_core::{Catalog, Library, Skill};
-use rayon::prelude::*;
+
 use serde::{Deserialize, Serialize};
 
 use crate::entry::{Entry, by_name};
+use crate::foreign;
 use crate::index::{Index, Scores};
 use crate::model::{Contest, Demand, Weights};
 use crate::query::Query;
-use crate::reader::Reader;
+use crate::reader::{Language, Reader, read_all};
 use crate::rivals::{self, Rivalry};
 use crate::signals::{Profile, Signals, strengths};
 
@@ -81,6 +82,13 @@ impl Verdict {
     }
 }
 
+/// A prompt, and the entries that match it best.
+struct Field<'a> {
+    query: Query<'a>,
+    foreign_share: f32,
+    best: Vec<(usize, Signals)>,
+}
+
 impl Predictor {
     /// Over each entry as the host shows it: shortened, reduced to a name or absent.
     pub fn new(catalog: &Catalog) -> Self {
@@ -105,8 +113,7 @@ impl Predictor {
             let entry = entry(position, skill);
             (strengths(&entry, &entry.terms(reader)), entry)
         };
-        let (strengths, entries): (Vec<_>, Vec<_>) =
-            skills.par_iter().with_min_len(256).map_init(Reader::default, read).unzip();
+        let (strengths, entries): (Vec<_>, Vec<_>) = read_all(skills, read).into_iter().unzip();
         let (mut index, mut places) = (Index::default(), vec![None; library_size]);
         for (place, (entry, strengths)) in entries.iter().zip(strengths).enumerate() {
             index.add(place, &strengths);
@@ -117,19 +124,17 @@ impl Predictor {
 
     /// The prediction for the skill at this position in [`Library::skills`]. `None` if the model cannot see it.
     pub fn predict(&self, prompt: &str, skill: usize) -> Option<Prediction> {
-        let (place, query) = ((*self.places.get(skill)?)?, Query::new(prompt));
-        Some(self.prediction(&query, place, &self.field(&query, 0)))
+        let place = (*self.places.get(skill)?)?;
+        Some(self.prediction(&self.field(prompt, 0), place))
     }
 
     /// Up to `top` skills that share a word with `prompt`, the most likely to fire first.
     ///
     /// On ordinary talk these are seldom [`Verdict::Fires`], but there may well be some.
     pub fn best(&self, prompt: &str, top: usize) -> Vec<(usize, Prediction)> {
-        let query = Query::new(prompt);
-        let field = self.field(&query, top);
-        let predictions = field
-            .iter()
-            .map(|&(place, _)| (self.entries[place].skill, self.prediction(&query, place, &field)));
+        let field = self.field(prompt, top);
+        let predictions =
+            field.best.iter().map(|&(place, _)| (self.entries[place].skill, self.prediction(&field, place)));
         let mut predictions: Vec<_> = predictions.collect();
         predictions.sort_by(|a, b| b.1.probability.total_cmp(&a.1.probability));
         predictions.truncate(top);
@@ -144,8 +149,15 @@ impl Predictor {
     /// What [`Self::predict`] would weigh.
     #[doc(hidden)]
     pub fn contest(&self, prompt: &str, skill: usize) -> Option<Contest> {
-        let (place, query) = ((*self.places.get(skill)?)?, Query::new(prompt));
-        Some(self.contest_in(&query, place, &self.field(&query, 0)))
+        let place = (*self.places.get(skill)?)?;
+        Some(self.contest_in(&self.field(prompt, 0), place))
+    }
+
+    /// The same for the entry that shares the most with `prompt`, which no fitted weight helps to choose.
+    #[doc(hidden)]
+    pub fn hardest_contest(&self, prompt: &str) -> Option<Contest> {
+        let field = self.field(prompt, 0);
+        Some(self.contest_in(&field, field.best.first()?.0))
     }
 
     fn profile(&self, place: usize) -> &Profile {
@@ -153,26 +165,31 @@ impl Predictor {
             .get_or_init(|| Box::new(Profile::new(&self.entries[place], &mut Reader::default())))
     }
 
-    /// The entries that match best, and at least `count` of them if so many match.
-    fn field(&self, query: &Query, count: usize) -> Vec<(usize, Signals)> {
-        let mut scores = Scores::new(self.entries.len());
-        scores.add(&self.index, query, |term| term.rarity);
-        scores
+    /// With at least `count` entries, if so many match.
+    fn field<'a>(&self, prompt: &'a str, count: usize) -> Field<'a> {
+        let (query, mut scores) = (Query::new(prompt), Scores::new(self.entries.len()));
+        scores.add(&self.index, &query, |term| term.rarity);
+        let best = scores
             .best(count.max(RIVALS))
             .into_iter()
-            .map(|(place, _)| (place, self.profile(place).signals(query)))
-            .collect()
+            .map(|(place, _)| (place, self.profile(place).signals(&query)));
+        Field { best: best.collect(), foreign_share: foreign::share(prompt, Language::of(prompt)), query }
     }
 
-    fn contest_in(&self, query: &Query, place: usize, field: &[(usize, Signals)]) -> Contest {
-        let others = field.iter().take(RIVALS).filter(|&&(other, _)| other != place);
-        let rivals = others.map(|&(other, signals)| (self.entries[other].skill, signals)).collect();
-        Contest { demand: Demand::of(query), own: self.profile(place).signals(query), rivals }
+    fn contest_in(&self, field: &Field, place: usize) -> Contest {
+        let others = field.best.iter().take(RIVALS).filter(|&&(other, _)| other != place);
+        let entry = &self.entries[place];
+        Contest {
+            demand: Demand::of(&field.query),
+            own: self.profile(place).signals(&field.query),
+            language_gap: (field.foreign_share - foreign::share(&entry.wanted, entry.language)).abs(),
+            rivals: others.map(|&(other, signals)| (self.entries[other].skill, signals)).collect(),
+        }
     }
 
-    fn prediction(&self, query: &Query, place: usize, field: &[(usize, Signals)]) -> Prediction {
-        let (contest, profile, weights) =
-            (self.contest_in(query, place, field), self.profile(place), Weights::shipped());
+    fn prediction(&self, field: &Field, place: usize) -> Prediction {
+        let (contest, weights) = (self.contest_in(field, place), Weights::shipped());
+        let (query, profile) = (&field.query, self.profile(place));
         let probability = contest.probability(weights);
         let verdict = Verdict::of(probability);
         let matched = query.words_by(|term| Some(profile.strength(term.term)? * term.weight * term.rarity));
@@ -182,7 +199,7 @@ impl Predictor {
                 && term.typed.contains(char::is_alphabetic);
             let is_lacking =
                 profile.strength(term.term).is_none() && !matched.iter().any(|word| word == term.typed);
-            (is_telling && is_lacking).then(|| term.rarity * term.figures.topicality())
+            (is_telling && is_lacking).then(|| term.rarity * term.topicality)
         });
         let rival = contest.winner(weights).filter(|_| verdict != Verdict::Fires);
         Prediction { probability, verdict, rival, matched, missing }

@@ -1,6 +1,6 @@
 //! A prompt, read once for all the skills that it is held against.
 
-use crate::reader::{Language, Sieve, is_stop_word, stem};
+use crate::reader::{Language, is_stop_word, stem};
 use crate::signals::{Marks, letter_groups};
 use crate::vocabulary::{Figures, TOPICS, Topic, unit};
 use crate::words::{Term, TermMap, fold, words};
@@ -22,17 +22,22 @@ pub(crate) struct QueryTerm<'a> {
     pub(crate) weight: f32,
     pub(crate) is_likeliest: bool,
     pub(crate) figures: Figures,
+    /// Among descriptions, and among whole skills. An everyday word can be rare in the first but not in the second.
     pub(crate) rarity: f32,
+    pub(crate) specificity: f32,
+    pub(crate) topicality: f32,
     /// How many telling words come before it.
     pub(crate) position: usize,
     /// The terms right beside it, and those at most one word further.
     pub(crate) beside: TermSet,
     pub(crate) near: TermSet,
-    english: String,
+    pub(crate) english: String,
 }
 
 pub(crate) struct Query<'a> {
     pub(crate) terms: Vec<QueryTerm<'a>>,
+    /// For the first byte of a tiny hash, the terms that have it.
+    by_first_byte: Box<[TermSet; 256]>,
     pub(crate) tiny_terms: Marks,
     pub(crate) letter_groups: Marks,
     pub(crate) topic: Topic,
@@ -53,9 +58,15 @@ impl<'a> Query<'a> {
             &kept.map(|(position, index)| (position, renumbered(index))).collect::<Vec<_>>(),
         );
 
-        let mut query =
-            Self { terms, tiny_terms: Marks::new(), letter_groups: Marks::new(), topic: [0.0; TOPICS] };
-        for term in &query.terms {
+        let mut query = Self {
+            terms,
+            by_first_byte: Box::new([0; _]),
+            tiny_terms: Marks::new(),
+            letter_groups: Marks::new(),
+            topic: [0.0; TOPICS],
+        };
+        for (index, term) in query.terms.iter().enumerate() {
+            query.by_first_byte[usize::from(term.term.tiny() >> 8)] |= 1 << index;
             query.tiny_terms.set(term.term.tiny());
             term.figures.add_topic(term.weight, &mut query.topic);
             if term.is_likeliest {
@@ -66,9 +77,15 @@ impl<'a> Query<'a> {
         query
     }
 
-    pub(crate) fn sieve(&self) -> Sieve {
-        let stems: Vec<_> = self.terms.iter().map(|term| stem(&term.english)).collect();
-        Sieve::new(stems.iter().map(|stem| &**stem))
+    pub(crate) fn index_of(&self, tiny: u16) -> Option<usize> {
+        let mut suspects = self.by_first_byte[usize::from(tiny >> 8)];
+        loop {
+            let index = suspects.trailing_zeros() as usize;
+            if self.terms.get(index)?.term.tiny() == tiny {
+                return Some(index);
+            }
+            suspects &= suspects - 1;
+        }
     }
 
     /// The words as typed whose terms have a strength, strongest first and each once.
@@ -115,6 +132,8 @@ fn distinct_terms(prompt: &str) -> (Vec<QueryTerm<'_>>, Vec<(usize, usize)>) {
                     is_likeliest: false,
                     figures,
                     rarity: figures.rarity(),
+                    specificity: figures.rarity_anywhere(0, 0),
+                    topicality: figures.topicality(),
                     position: position.saturating_sub(1),
                     beside: 0,
                     near: 0,

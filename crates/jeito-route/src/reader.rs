@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use frostem::{Algorithm, Stemmer};
+use rayon::prelude::*;
 
 use crate::portuguese;
+use crate::vocabulary::Figures;
 use crate::words::{Term, TermMap, fold, is_among, word_list, words};
 
 #[rustfmt::skip]
@@ -26,6 +28,11 @@ pub(crate) fn is_stop_word(word: &str) -> bool {
 /// The stem of a folded English word.
 pub(crate) fn stem(word: &str) -> Cow<'_, str> {
     if word.is_ascii() { Stemmer::new(Algorithm::English).stem(word) } else { word.into() }
+}
+
+/// Whether published skills use a folded word as it is.
+pub(crate) fn is_english(word: &str) -> bool {
+    word.is_ascii() && Figures::of(Term::of(stem(word).as_bytes())).is_common()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,23 +65,14 @@ impl Language {
 
 /// Remembers each word's term, since stemming costs far more than a look-up.
 #[derive(Default)]
-pub(crate) struct Reader<'a> {
+pub(crate) struct Reader {
     known: TermMap<Option<Term>>,
-    sieve: Option<&'a Sieve>,
 }
 
-impl<'a> Reader<'a> {
-    /// A reader that may skip whatever `sieve` does not let through.
-    pub(crate) fn through(sieve: Option<&'a Sieve>) -> Self {
-        Self { known: TermMap::default(), sieve }
-    }
-
+impl Reader {
     /// `None` for a stop word.
     #[inline]
     pub(crate) fn term(&mut self, english: &str) -> Option<Term> {
-        if self.sieve.is_some_and(|sieve| !sieve.lets_through(english)) {
-            return None;
-        }
         *self.known.entry(Term::of(english.as_bytes())).or_insert_with(|| {
             let word = fold(english);
             (!is_stop_word(&word)).then(|| Term::of(stem(&word).as_bytes()))
@@ -88,55 +86,11 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Tells from its first letters that a word cannot have one of a few stems.
-pub(crate) struct Sieve {
-    /// For each first letter, a bit for each second letter that may follow.
-    seconds: [u32; 32],
-    starts: Vec<Vec<u8>>,
-}
-
-impl Sieve {
-    /// The stemmer rewrites at most this many letters at the end of what it keeps, as from "dying" to "die".
-    const REWRITTEN: usize = 2;
-
-    pub(crate) fn new<'a>(stems: impl Iterator<Item = &'a str>) -> Self {
-        let mut sieve = Self { seconds: [0; 32], starts: Vec::new() };
-        for stem in stems.map(str::as_bytes).filter(|stem| !stem.is_empty()) {
-            let start = &stem[..stem.len().saturating_sub(Self::REWRITTEN).max(1)];
-            sieve.seconds[usize::from(start[0] % 32)] |=
-                start.get(1).map_or(u32::MAX, |second| 1 << (second % 32));
-            sieve.starts.push(start.to_vec());
-        }
-        sieve
-    }
-
-    #[inline]
-    fn lets_through(&self, word: &str) -> bool {
-        let &[first, second, ..] = word.as_bytes() else { return true };
-        let has_start = |start: &Vec<u8>| {
-            word.as_bytes().get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
-        };
-        if (first | second).is_ascii() && self.seconds[usize::from(first % 32)] >> (second % 32) & 1 == 0 {
-            return false;
-        }
-        !word.is_ascii() || self.starts.iter().any(has_start)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_sieve_lets_through_every_word_with_its_stem() {
-        let roots =
-            ["d", "l", "t", "sk", "cr", "hop", "Poss", "vis", "rel", "gener", "id", "ug", "éa", "añ", "r2"];
-        let ends = [
-            "", "y", "ying", "ies", "ied", "ing", "ibility", "ational", "ization", "ly", "ency", "ously",
-            "abli",
-        ];
-        for word in roots.iter().flat_map(|root| ends.map(|end| format!("{root}{end}"))) {
-            assert!(Sieve::new([&*stem(&fold(&word))].into_iter()).lets_through(&word), "{word}");
-        }
-    }
+/// Maps `items` on all threads, in shares large enough for a reader's memory to pay.
+pub(crate) fn read_all<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    read: impl Fn(&mut Reader, &'a T) -> R + Send + Sync,
+) -> Vec<R> {
+    let share = (items.len() / (2 * rayon::current_num_threads())).max(64);
+    items.par_iter().with_min_len(share).map_init(Reader::default, read).collect()
 }

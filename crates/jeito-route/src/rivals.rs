@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::entry::Entry;
 use crate::index::Index;
-use crate::reader::Reader;
+use crate::reader::{Reader, read_all};
 use crate::signals::strengths;
 use crate::vocabulary::Figures;
 use crate::words::Term;
@@ -14,7 +14,7 @@ const KEY_TERMS: usize = 6;
 /// Among those with the same key term, an entry is compared with this many, which sorting makes the most alike.
 const WINDOW: usize = 6;
 /// The cosine from which two entries compete.
-const ALIKE: f32 = 0.7;
+const ALIKE: f32 = 0.65;
 /// The cosine from which they compete even if each has a name that the other does not mention.
 const SAME: f32 = 0.9;
 const MOST_PAIRS_EACH: usize = 3;
@@ -31,7 +31,7 @@ pub struct Rivalry {
     pub words: Vec<String>,
 }
 
-/// An entry's terms in order, with weights whose squares add up to 1.
+/// A description's terms in order, with weights whose squares add up to 1, and the terms of the name.
 struct Vector {
     weights: Vec<(Term, f32)>,
     name: Vec<Term>,
@@ -39,7 +39,7 @@ struct Vector {
 
 impl Vector {
     fn new(entry: &Entry, reader: &mut Reader) -> Self {
-        let mut weights = strengths(entry, &entry.terms(reader));
+        let mut weights = strengths(entry, &reader.terms(&entry.wanted, entry.language));
         for (term, weight) in &mut weights {
             *weight *= Figures::of(*term).rarity();
         }
@@ -65,7 +65,7 @@ impl Vector {
     }
 
     fn has_name_of(&self, other: &Self) -> bool {
-        other.name.iter().all(|&term| self.weight(term).is_some())
+        other.name.iter().all(|&term| self.weight(term).is_some() || self.name.contains(&term))
     }
 
     fn key_terms(&self, index: &Index) -> Vec<Term> {
@@ -76,11 +76,7 @@ impl Vector {
 }
 
 pub(crate) fn among(entries: &[Entry], index: &Index) -> Vec<Rivalry> {
-    let vectors = entries
-        .par_iter()
-        .with_min_len(256)
-        .map_init(Reader::default, |reader, entry| Vector::new(entry, reader));
-    let vectors: Vec<Vector> = vectors.collect();
+    let vectors = read_all(entries, |reader, entry| Vector::new(entry, reader));
     let alike = candidates(&vectors, index).into_par_iter().with_min_len(1024).filter_map(|(a, b)| {
         let cosine = vectors[a].cosine(&vectors[b]);
         // Skills from one template differ only in their subject, which is enough for a model.
@@ -130,28 +126,29 @@ fn candidates(vectors: &[Vector], index: &Index) -> Vec<(usize, usize)> {
     pairs
 }
 
-/// A name alone says too little to judge, and a description that names the other skill has drawn the line.
+/// A name alone says too little to judge, namesakes have a worse problem, and a description that names the other
+/// skill has drawn the line.
 fn can_compete(entry: &Entry, other: &Entry) -> bool {
     let name = other.name.rsplit(':').next().unwrap_or_default();
     let names_other =
         |text: &str| text.split(|mark: char| !mark.is_alphanumeric() && mark != '-').any(|word| word == name);
     let draws_line = names_other(&entry.excluded)
         || name.contains('-') && names_other(&entry.wanted) && !other.wanted.contains(name);
-    !entry.wanted.is_empty() && !draws_line
+    !entry.wanted.is_empty() && entry.name != other.name && !draws_line
 }
 
 fn shared_words(entry: &Entry, other: &Vector, reader: &mut Reader) -> Vec<String> {
     let mut shared: Vec<(f32, Term, &str)> = Vec::new();
-    for text in [&entry.wanted, &entry.name] {
-        entry.language.senses(text, |sense| {
-            if let Some(term) = reader.term(sense.english)
-                && let Some(weight) = other.weight(term)
-                && !shared.iter().any(|&(_, known, typed)| known == term || typed == sense.typed)
-            {
-                shared.push((weight, term, sense.typed));
-            }
-        });
-    }
+
+    entry.language.senses(&entry.wanted, |sense| {
+        if let Some(term) = reader.term(sense.english)
+            && let Some(weight) = other.weight(term)
+            && !shared.iter().any(|&(_, known, typed)| known == term || typed == sense.typed)
+        {
+            shared.push((weight, term, sense.typed));
+        }
+    });
+
     shared.sort_by(|a, b| b.0.total_cmp(&a.0));
     shared.into_iter().take(MOST_WORDS).map(|(.., typed)| typed.to_owned()).collect()
 }

@@ -12,12 +12,13 @@ use crate::entry::{Body, Entry, by_name};
 use crate::index::{Index, Scores, saturated, tally};
 use crate::model::{Shortlisted, Weights};
 use crate::query::{Query, QueryTerm};
-use crate::reader::Reader;
+use crate::reader::{Reader, read_all};
+use crate::sieve::Sieve;
 use crate::signals::{Profile, Sequence, strengths};
 use crate::words::Term;
 
 /// How many skills get a close look.
-const SHORTLIST: usize = 20;
+const SHORTLIST: usize = 16;
 /// Indexing costs about as much as this many scans.
 const SCANS_BEFORE_INDEXING: usize = 4;
 /// The texts of more skills than this take too much memory to keep for scanning.
@@ -27,6 +28,9 @@ const BATCH: usize = 4096;
 
 /// Ranks the skills that the model is offered, by name, description and body.
 pub struct Router(Source);
+
+/// Entries with their scores, best first.
+type Scored = Vec<(usize, f32)>;
 
 enum Source {
     Indexed(Indexed),
@@ -107,10 +111,14 @@ impl Router {
             Source::Scanned { texts, scans, .. }
                 if scans.fetch_add(1, Ordering::Relaxed) < SCANS_BEFORE_INDEXING =>
             {
-                let (indexes, mut reader) = (Indexes::scan(texts, query), Reader::default());
-                let (shortlist, rest) = indexes.shortlist(query, top, |entry| {
-                    Details::new(&texts[entry], &texts[entry].body.terms(&mut reader), &mut reader)
-                });
+                let indexes = Indexes::scan(texts, query);
+                let (best, rest) = indexes.best(query, top);
+                let read = |reader: &mut Reader, &(entry, score): &(usize, f32)| {
+                    let details = Details::new(&texts[entry], &texts[entry].body.terms(reader), reader);
+                    details.measure(query, entry, indexes.skills[entry], score)
+                };
+                let shortlist =
+                    best.par_iter().with_min_len(SHORTLIST / 2).map_init(Reader::default, read).collect();
                 return finish(&indexes, shortlist, &rest);
             }
             Source::Scanned { texts, indexed, .. } => indexed.get().unwrap_or_else(|| {
@@ -119,8 +127,12 @@ impl Router {
                 indexed.get_or_init(|| built)
             }),
         };
-        let (shortlist, rest) = indexed.indexes.shortlist(query, top, |entry| &indexed.details[entry]);
-        finish(&indexed.indexes, shortlist, &rest)
+        let Indexed { indexes, details } = indexed;
+        let (best, rest) = indexes.best(query, top);
+        let shortlist = best
+            .into_iter()
+            .map(|(entry, score)| details[entry].measure(query, entry, indexes.skills[entry], score));
+        finish(indexes, shortlist.collect(), &rest)
     }
 }
 
@@ -166,6 +178,10 @@ impl Details {
     fn new(text: &Text, body: &[Term], reader: &mut Reader) -> Self {
         Self { profile: Profile::new(&text.entry, reader), body: Sequence::new(body) }
     }
+
+    fn measure(&self, query: &Query, entry: usize, skill: usize, score: f32) -> Shortlisted {
+        Shortlisted::new(skill, entry, query, score, &self.profile.signals(query), self.body.pairs(query))
+    }
 }
 
 #[derive(Default)]
@@ -179,16 +195,12 @@ struct Indexes {
 impl Indexes {
     /// The indexes of the query's terms alone.
     fn scan(texts: &[Text], query: &Query) -> Self {
-        let sieve = query.sieve();
+        let sieve = Sieve::new(query);
         let read = |reader: &mut Reader, text: &Text| {
-            let mut parts = [text.entry.terms(reader), text.body.terms(reader)];
-            for terms in &mut parts {
-                terms.retain(|&term| query.terms.iter().any(|wanted| wanted.term == term));
-            }
-            text.strengths(&parts[0], &parts[1])
+            let mut sift = |part: &str, language| sieve.terms(reader, part, language);
+            text.strengths(&text.entry.terms_by(&mut sift), &text.body.terms_by(sift))
         };
-        let found: Vec<Strengths> =
-            texts.par_iter().with_min_len(64).map_init(|| Reader::through(Some(&sieve)), read).collect();
+        let found: Vec<Strengths> = read_all(texts, read);
         let mut indexes = Self::default();
         for strengths in &found {
             indexes.add(strengths);
@@ -206,31 +218,14 @@ impl Indexes {
         term.figures.rarity_anywhere(self.whole.holders(term.term), self.skills.len())
     }
 
-    /// The best entries with their signals, and as many after them as make `top`.
-    fn shortlist<D: Borrow<Details>>(
-        &self,
-        query: &Query,
-        top: usize,
-        mut details: impl FnMut(usize) -> D,
-    ) -> (Vec<Shortlisted>, Vec<(usize, f32)>) {
+    /// The shortlist, and as many entries after it as make `top`.
+    fn best(&self, query: &Query, top: usize) -> (Scored, Scored) {
         let mut scores = Scores::new(self.skills.len());
         scores.add(&self.head, query, |term| term.rarity);
         scores.add(&self.whole, query, |term| 1.5 * self.rarity_anywhere(term));
         let mut best = scores.best(top.max(SHORTLIST));
         let rest = best.split_off(best.len().min(SHORTLIST));
-        let shortlist = best.into_iter().map(|(entry, score)| {
-            let details = details(entry);
-            let Details { profile, body } = details.borrow();
-            Shortlisted::new(
-                self.skills[entry],
-                entry,
-                query,
-                score,
-                &profile.signals(query),
-                body.scan(query).1,
-            )
-        });
-        (shortlist.collect(), rest)
+        (best, rest)
     }
 
     fn matched(&self, query: &Query, entry: usize) -> Vec<String> {
@@ -257,9 +252,7 @@ impl Indexed {
         };
         let mut indexed = Self::default();
         for batch in sources.chunks(BATCH) {
-            let share = batch.len().div_ceil(rayon::current_num_threads()).max(32);
-            let read: Vec<_> = batch.par_iter().with_min_len(share).map_init(Reader::default, read).collect();
-            for (strengths, details) in read {
+            for (strengths, details) in read_all(batch, read) {
                 indexed.indexes.add(&strengths);
                 indexed.details.push(details);
             }

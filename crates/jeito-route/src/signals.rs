@@ -2,7 +2,7 @@
 
 use crate::entry::Entry;
 use crate::index::{saturated, tally};
-use crate::query::{Query, TermSet};
+use crate::query::Query;
 use crate::reader::Reader;
 use crate::vocabulary::{Figures, TOPICS, Topic, unit};
 use crate::words::{Term, fold};
@@ -12,20 +12,28 @@ const NEAR: usize = 3;
 /// A word this far into the prompt counts half as an early one.
 const EARLY: f32 = 8.0;
 
-/// A set of 16-bit hashes.
-pub(crate) struct Marks(Box<[u64; 1 << 10]>);
+/// Few enough for a table of bytes to stay in the nearest cache.
+const MARK_BITS: u32 = 14;
+
+/// A set of hashes, which now and then claims one that it was not given.
+pub(crate) struct Marks(Box<[bool; 1 << MARK_BITS]>);
 
 impl Marks {
     pub(crate) fn new() -> Self {
-        Self(Box::new([0; _]))
+        Self(vec![false; 1 << MARK_BITS].try_into().expect("the length is right"))
     }
 
     pub(crate) fn set(&mut self, hash: u16) {
-        self.0[usize::from(hash / 64)] |= 1 << (hash % 64);
+        self.0[usize::from(hash) % (1 << MARK_BITS)] = true;
     }
 
     fn has(&self, hash: u16) -> bool {
-        self.0[usize::from(hash / 64)] >> (hash % 64) & 1 == 1
+        self.0[usize::from(hash) % (1 << MARK_BITS)]
+    }
+
+    /// A bit for each of up to 64 `hashes` that is a member. Testing them all first spares mispredicted branches.
+    fn members(&self, hashes: &[u16]) -> u64 {
+        hashes.iter().rfold(0, |members, &hash| members << 1 | u64::from(self.has(hash)))
     }
 
     fn count(&self, hashes: &[u16]) -> f32 {
@@ -55,7 +63,11 @@ pub(crate) fn strengths(entry: &Entry, terms: &[Term]) -> Vec<(Term, f32)> {
 
 /// An entry in the form in which it is measured.
 pub(crate) struct Profile {
-    pub(crate) strengths: Box<[(Term, f32)]>,
+    /// The short hashes of its terms, and how strongly it has each.
+    terms: Box<[u32]>,
+    strengths: Box<[f32]>,
+    /// A bit for the first byte of each, which rules most others out.
+    first_bytes: [u64; 4],
     sequence: Sequence,
     /// Those that it has nowhere else.
     excluded: Box<[Term]>,
@@ -74,6 +86,9 @@ pub(crate) struct Signals {
     pub(crate) early_words: f32,
     /// The same, favouring words that skills are about over words that they use.
     pub(crate) topical_words: f32,
+    /// The specificity of the words that match, however often.
+    pub(crate) specific_words: f32,
+    pub(crate) shared_words: usize,
     pub(crate) pairs: Pairs,
     pub(crate) letters: f32,
     pub(crate) name_letters: f32,
@@ -105,8 +120,14 @@ impl Profile {
         for &(term, strength) in &strengths {
             Figures::of(term).add_topic(strength, &mut topic);
         }
+        let mut first_bytes = [0; 4];
+        for byte in strengths.iter().map(|(term, _)| term.short() >> 24) {
+            first_bytes[byte as usize / 64] |= 1 << (byte % 64);
+        }
         Self {
-            strengths: strengths.into(),
+            terms: strengths.iter().map(|(term, _)| term.short()).collect(),
+            strengths: strengths.iter().map(|&(_, strength)| strength).collect(),
+            first_bytes,
             sequence: Sequence::new(&terms),
             excluded: excluded.into(),
             letter_groups: groups_in(&[&entry.name, &entry.wanted]),
@@ -117,27 +138,33 @@ impl Profile {
     }
 
     pub(crate) fn strength(&self, term: Term) -> Option<f32> {
-        Some(self.strengths[self.strengths.binary_search_by_key(&term, |&(own, _)| own).ok()?].1)
+        let byte = term.short() >> 24;
+        if self.first_bytes[byte as usize / 64] >> (byte % 64) & 1 == 0 {
+            return None;
+        }
+        Some(self.strengths[self.terms.binary_search(&term.short()).ok()?])
     }
 
     pub(crate) fn signals(&self, query: &Query) -> Signals {
-        let (present, pairs) = self.sequence.scan(query);
         let mut signals = Signals {
-            pairs,
+            pairs: self.sequence.pairs(query),
             letters: query.letter_groups.count(&self.letter_groups) * saturated(1.0, 1.2 * self.verbosity),
             name_letters: query.letter_groups.count(&self.name_groups)
                 / (self.name_groups.len() as f32 + 1.0).sqrt(),
             topic: query.topic.iter().zip(&self.topic).map(|(a, b)| a * b).sum(),
             ..Signals::default()
         };
-        for (index, term) in query.terms.iter().enumerate() {
+        // Several senses of one word have the same position.
+        let mut last_position = None;
+        for term in &query.terms {
             let worth = term.weight * term.rarity;
-            if present >> index & 1 == 1
-                && let Some(strength) = self.strength(term.term)
-            {
+            if let Some(strength) = self.strength(term.term) {
+                signals.shared_words +=
+                    usize::from(last_position.replace(term.position) != Some(term.position));
+                signals.specific_words += term.weight * term.specificity;
                 signals.words += worth * strength;
                 signals.early_words += worth * strength * saturated(EARLY, term.position as f32);
-                signals.topical_words += worth * strength * term.figures.topicality();
+                signals.topical_words += worth * strength * term.topicality;
             } else if self.excluded.contains(&term.term) {
                 signals.excluded += worth;
             }
@@ -161,31 +188,40 @@ impl Sequence {
         Self(terms.iter().map(|term| term.tiny()).collect())
     }
 
-    /// The query's terms that the text may have, and the pairs.
-    pub(crate) fn scan(&self, query: &Query) -> (TermSet, Pairs) {
-        let mut present = 0;
-        let (mut beside, mut near) = (Vec::new(), Vec::new());
+    pub(crate) fn pairs(&self, query: &Query) -> Pairs {
+        /// Bits whose neighbours may lie in another chunk.
+        const EDGES: u64 = !(u64::MAX >> NEAR & u64::MAX << NEAR);
+        let (mut pairs, mut counted) = (Pairs::default(), Vec::new());
         let mut recent = [None::<(usize, usize)>; NEAR];
-        for (position, &tiny) in self.0.iter().enumerate().filter(|&(_, &tiny)| query.tiny_terms.has(tiny)) {
-            let Some(index) = query.terms.iter().position(|term| term.term.tiny() == tiny) else { continue };
-            let term = &query.terms[index];
-            present |= 1 << index;
-            for &(earlier, other) in
-                recent.iter().flatten().take_while(|(earlier, _)| position - earlier <= NEAR)
-            {
-                let pair = (index.min(other), index.max(other));
-                if term.near >> other & 1 == 1 && !near.contains(&pair) {
-                    near.push(pair);
+        for (chunk, start) in self.0.chunks(64).zip((0..).step_by(64)) {
+            let mut found = query.tiny_terms.members(chunk);
+            found &= (1..=NEAR)
+                .fold(EDGES, |accompanied, distance| accompanied | found << distance | found >> distance);
+            while found != 0 {
+                let at = found.trailing_zeros() as usize;
+                found &= found - 1;
+                let Some(index) = query.index_of(chunk[at]) else { continue };
+                let (term, position) = (&query.terms[index], start + at);
+                for &(earlier, other) in
+                    recent.iter().flatten().take_while(|(earlier, _)| position - earlier <= NEAR)
+                {
+                    let mut count = |sum: &mut f32, is_beside| {
+                        let pair = (index.min(other) as u8, index.max(other) as u8, is_beside);
+                        if !counted.contains(&pair) {
+                            counted.push(pair);
+                            *sum += term.weight * query.terms[other].weight;
+                        }
+                    };
+                    if term.near >> other & 1 == 1 {
+                        count(&mut pairs.near, false);
+                        if position - earlier == 1 && term.beside >> other & 1 == 1 {
+                            count(&mut pairs.beside, true);
+                        }
+                    }
                 }
-                if position - earlier == 1 && term.beside >> other & 1 == 1 && !beside.contains(&pair) {
-                    beside.push(pair);
-                }
+                recent = [Some((position, index)), recent[0], recent[1]];
             }
-            recent = [Some((position, index)), recent[0], recent[1]];
         }
-        let weight = |pairs: Vec<(usize, usize)>| {
-            pairs.iter().map(|&(a, b)| query.terms[a].weight * query.terms[b].weight).sum()
-        };
-        (present, Pairs { beside: weight(beside), near: weight(near) })
+        pairs
     }
 }

@@ -121,7 +121,7 @@ impl<'a> Iterator for Words<'a> {
             let word = match self.character()? {
                 first if first.is_ascii() => self.spaced(),
                 first if is_unspaced(first) => self.unspaced(first),
-                first if first.is_alphanumeric() => self.spaced(),
+                first if is_letter(first) => self.spaced(),
                 other => {
                     self.at += other.len_utf8();
                     None
@@ -135,7 +135,12 @@ impl<'a> Iterator for Words<'a> {
 }
 
 fn is_in_word(character: char) -> bool {
-    is_accent(character) || character.is_alphanumeric() && !is_unspaced(character)
+    is_accent(character) || !is_unspaced(character) && is_letter(character)
+}
+
+/// Dashes, arrows and the lines of boxes are common, and slow to look up.
+fn is_letter(character: char) -> bool {
+    !matches!(character, '\u{2000}'..='\u{2bff}') && character.is_alphanumeric()
 }
 
 fn is_accent(character: char) -> bool {
@@ -143,7 +148,7 @@ fn is_accent(character: char) -> bool {
 }
 
 /// Thai, Lao, Myanmar, Khmer, kana and Han. Hangul has spaces, but joins its particles to the word.
-fn is_unspaced(character: char) -> bool {
+pub(crate) fn is_unspaced(character: char) -> bool {
     matches!(character,
         '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17d3}' | '\u{3041}'..='\u{30fa}'
         | '\u{30fc}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{f900}'..='\u{faff}'

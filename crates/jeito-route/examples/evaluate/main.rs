@@ -150,7 +150,8 @@ impl Study {
             self.predicted([&self.pool], &english),
             self.predicted(&singles, &english),
         );
-        let fitted = trigger::train(&[(&at_home, 1.0), (&pooled, 0.15), (&alone, 0.15)]);
+        let small_talk = trigger::small_talk(&self.pool);
+        let fitted = trigger::train(&[(&at_home, 1.0), (&pooled, 0.15), (&alone, 0.15), (&small_talk, 0.1)]);
 
         println!(
             "\n| AUC / balanced accuracy | Prompts | BM25 | Held out | Verdicts right | Shipped | Verdicts right |"
@@ -170,6 +171,7 @@ impl Study {
                 &fitted,
             );
         }
+        trigger::report_small_talk(&small_talk, &fitted);
         fitted.all
     }
 

@@ -13,7 +13,7 @@ use crate::{Fitted, shares};
 type Trigger = [f32; TRIGGER_WEIGHTS.len()];
 
 /// Plain BM25 against a fixed background. Fitting starts here, so that no fold learns from the shipped weights.
-const START: Trigger = [0.0, 0.0, 0.0, 0.0, 2.0, 1.0, 0.5, 0.5, 3.0, 3.0, 0.0, 0.0, 0.0];
+const START: Trigger = [0.0, 0.0, 0.0, 0.0, 2.0, 1.0, 0.5, 0.5, 3.0, 0.0, 0.0, 0.0];
 
 pub(crate) struct Case<'a> {
     repo: &'a str,
@@ -51,6 +51,26 @@ pub(crate) fn cases<'a>(data: &'a Data, shelf: &Shelf, bm25: &Bm25, prompts: &[&
         baseline: bm25.scores(&prompt.text)[prompt.skill],
     });
     cases.collect()
+}
+
+/// Each line against the skill that matches it best. They form two folds, so that they too can be held out.
+pub(crate) fn small_talk(shelf: &Shelf) -> Vec<Case<'static>> {
+    let predictor = Predictor::uncut(&shelf.library);
+    let lines = include_str!("small-talk.txt").lines().filter(|line| !line.starts_with('#'));
+    let cases =
+        lines.zip(["small talk, odd", "small talk, even"].into_iter().cycle()).filter_map(|(line, repo)| {
+            let contest = predictor.hardest_contest(line)?;
+            Some(Case { repo, share: 1.0, contest, should_fire: false, baseline: 0.0 })
+        });
+    cases.collect()
+}
+
+pub(crate) fn report_small_talk(cases: &[Case], fitted: &Fitted<Trigger>) {
+    let fires = |case: &&Case| {
+        Verdict::of(case.contest.probability(&weights(fitted.held_out(case.repo)))) == Verdict::Fires
+    };
+    let (alarms, tries) = (cases.iter().filter(fires).count(), cases.len());
+    println!("\nHeld out, the pool's best match fires on {alarms} of {tries} lines of small talk.");
 }
 
 /// Each setting comes with its importance.
