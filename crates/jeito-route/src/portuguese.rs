@@ -103,7 +103,7 @@ pub(crate) fn translate<'a>(text: &'a str, each: &mut dyn FnMut(Sense<'a, '_>)) 
         }
         let mut is_likeliest = true;
         let mut offer = |english: &str| {
-            each(Sense { typed: phrase, english, is_likeliest: std::mem::take(&mut is_likeliest) })
+            each(Sense { typed: phrase, english, is_likeliest: std::mem::take(&mut is_likeliest) });
         };
         match found {
             Some((_, english)) => {

@@ -199,7 +199,7 @@ impl Predictor {
                 && term.typed.contains(char::is_alphabetic);
             let is_lacking =
                 profile.strength(term.term).is_none() && !matched.iter().any(|word| word == term.typed);
-            (is_telling && is_lacking).then(|| term.rarity * term.topicality)
+            (is_telling && is_lacking).then_some(term.rarity * term.topicality)
         });
         let rival = contest.winner(weights).filter(|_| verdict != Verdict::Fires);
         Prediction { probability, verdict, rival, matched, missing }

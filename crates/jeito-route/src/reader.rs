@@ -56,7 +56,7 @@ impl Language {
     pub(crate) fn senses<'a>(self, text: &'a str, mut each: impl FnMut(Sense<'a, '_>)) {
         match self {
             Self::English => {
-                words(text).for_each(|typed| each(Sense { typed, english: typed, is_likeliest: true }))
+                words(text).for_each(|typed| each(Sense { typed, english: typed, is_likeliest: true }));
             }
             Self::Portuguese => portuguese::translate(text, &mut each),
         }

@@ -21,8 +21,8 @@ use crate::words::Term;
 const SHORTLIST: usize = 16;
 /// Indexing costs about as much as this many scans.
 const SCANS_BEFORE_INDEXING: usize = 4;
-/// The texts of more skills than this take too much memory to keep for scanning.
-const MOST_SCANNED: usize = 40_000;
+/// For more skills than this, an index beside the texts would take too much memory.
+const MOST_HELD_TWICE: usize = 40_000;
 /// How many skills are read at a time while indexing.
 const BATCH: usize = 4096;
 
@@ -59,13 +59,11 @@ impl Router {
 
     /// Gives the same results as [`Self::new`], and the first of them sooner.
     ///
-    /// It scans the skills for the words of each prompt, and indexes them only if the prompts keep coming. Nothing
-    /// is stored, in `_cache_dir` or elsewhere, so nothing can be stale.
+    /// It scans the skills for the words of each prompt, and indexes them only if the prompts keep coming and the
+    /// library is not huge. Nothing is stored, in `_cache_dir` or elsewhere, so nothing can be stale.
     pub fn cached(library: &Library, _cache_dir: &Path) -> Self {
         let offered = by_name(library.skills().iter().enumerate());
-        if offered.len() > MOST_SCANNED {
-            return Self::new(library);
-        }
+
         let texts = offered
             .par_iter()
             .with_min_len(32)
@@ -109,7 +107,8 @@ impl Router {
         let indexed = match &self.0 {
             Source::Indexed(indexed) => indexed,
             Source::Scanned { texts, scans, .. }
-                if scans.fetch_add(1, Ordering::Relaxed) < SCANS_BEFORE_INDEXING =>
+                if scans.fetch_add(1, Ordering::Relaxed) < SCANS_BEFORE_INDEXING
+                    || texts.len() > MOST_HELD_TWICE =>
             {
                 let indexes = Indexes::scan(texts, query);
                 let (best, rest) = indexes.best(query, top);
@@ -129,6 +128,10 @@ impl Router {
         };
         let Indexed { indexes, details } = indexed;
         let (best, rest) = indexes.best(query, top);
+        for &(entry, _) in &best {
+            details[entry].profile.touch();
+            details[entry].body.touch();
+        }
         let shortlist = best
             .into_iter()
             .map(|(entry, score)| details[entry].measure(query, entry, indexes.skills[entry], score));

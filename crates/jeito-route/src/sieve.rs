@@ -4,7 +4,8 @@ use crate::query::Query;
 use crate::reader::{Language, Reader, stem};
 use crate::words::{Term, is_unspaced, words};
 
-/// The stemmer rewrites at most this many letters at the end of what it keeps, as from "possibility" to "possibl".
+/// The stemmer rewrites at most this many letters at the end of what it keeps, as from "possibility" to "possibl",
+/// and what it writes ends in one of four letters.
 const REWRITTEN: usize = 2;
 
 const AT_START: u8 = 1;
@@ -30,6 +31,9 @@ pub(crate) struct Sieve {
 
 /// What every word with this stem starts with.
 fn start_of(stem: &str) -> &[u8] {
+    if !stem.ends_with(['e', 'i', 'l', 'y']) {
+        return stem.as_bytes();
+    }
     // "Dying" becomes "die".
     let shortest = if stem.ends_with("ie") { 1 } else { 2 };
     &stem.as_bytes()[..stem.len().saturating_sub(REWRITTEN).max(shortest).min(stem.len())]
@@ -62,8 +66,12 @@ impl Sieve {
         let mut terms = match language {
             Language::Portuguese => reader.terms(text, language),
             Language::English => {
-                let suspects =
-                    self.runs(text).into_iter().flat_map(words).filter(|word| self.may_match(word));
+                let suspects = self
+                    .runs(text)
+                    .into_iter()
+                    .filter(|run| !run.is_ascii() || self.may_match(run))
+                    .flat_map(words)
+                    .filter(|word| self.may_match(word));
                 suspects.filter_map(|word| reader.term(word)).collect()
             }
         };

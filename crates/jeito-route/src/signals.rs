@@ -52,6 +52,13 @@ pub(crate) fn letter_groups(word: &str, mut each: impl FnMut(u16)) {
     }
 }
 
+/// Reads each cache line. Done for a whole shortlist at once, the waits for memory overlap.
+fn touch<T: Copy>(items: &[T]) {
+    for &item in items.iter().step_by(64 / size_of::<T>()) {
+        std::hint::black_box(item);
+    }
+}
+
 /// How strongly an entry has each of its terms.
 pub(crate) fn strengths(entry: &Entry, terms: &[Term]) -> Vec<(Term, f32)> {
     let mut strengths = tally(terms.iter().map(|&term| (term, 1.0)).collect());
@@ -137,6 +144,15 @@ impl Profile {
         }
     }
 
+    pub(crate) fn touch(&self) {
+        touch(&self.terms);
+        touch(&self.strengths);
+        touch(&self.excluded);
+        touch(&self.letter_groups);
+        touch(&self.name_groups);
+        self.sequence.touch();
+    }
+
     pub(crate) fn strength(&self, term: Term) -> Option<f32> {
         let byte = term.short() >> 24;
         if self.first_bytes[byte as usize / 64] >> (byte % 64) & 1 == 0 {
@@ -186,6 +202,10 @@ pub(crate) struct Sequence(Box<[u16]>);
 impl Sequence {
     pub(crate) fn new(terms: &[Term]) -> Self {
         Self(terms.iter().map(|term| term.tiny()).collect())
+    }
+
+    pub(crate) fn touch(&self) {
+        touch(&self.0);
     }
 
     pub(crate) fn pairs(&self, query: &Query) -> Pairs {
