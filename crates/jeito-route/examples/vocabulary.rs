@@ -94,7 +94,7 @@ fn topics(documents: &[Document], terms: &[(u32, Counts)]) -> Vec<Topic> {
     });
     let rows: Vec<Vec<(usize, f32)>> = rows.collect();
     let add = |sum: &mut Topic, weight: f32, topic: &Topic| {
-        sum.iter_mut().zip(topic).for_each(|(sum, part)| *sum += weight * part)
+        sum.iter_mut().zip(topic).for_each(|(sum, part)| *sum += weight * part);
     };
 
     let mut random = fastrand::Rng::with_seed(1);

@@ -92,13 +92,13 @@ impl Study {
 
     fn predicted<'a>(
         &self,
-        shelves: impl IntoIterator<Item = &'a Shelf>,
+        libraries: impl IntoIterator<Item = &'a Shelf>,
         prompts: &[&Prompt],
     ) -> Vec<trigger::Case<'_>> {
         let own = |shelf: &Shelf| {
             only(prompts.iter().copied(), |prompt| shelf.positions.contains_key(&prompt.skill))
         };
-        shelves
+        libraries
             .into_iter()
             .flat_map(|shelf| trigger::cases(&self.data, shelf, &self.bm25, &own(shelf)))
             .collect()
