@@ -83,11 +83,11 @@ impl Study {
         only(&self.prompts, |prompt| prompt.lang == lang && prompt.is_by_author() == is_by_author)
     }
 
-    fn ranked(&self, shelf: &Shelf, router: &Router, prompts: &[&Prompt]) -> Vec<ranking::Case<'_>> {
+    fn ranked(&self, group: &Shelf, router: &Router, prompts: &[&Prompt]) -> Vec<ranking::Case<'_>> {
         let own = only(prompts.iter().copied(), |prompt| {
-            prompt.should_trigger && shelf.positions.contains_key(&prompt.skill)
+            prompt.should_trigger && group.positions.contains_key(&prompt.skill)
         });
-        ranking::cases(&self.data, shelf, router, &self.bm25, &own)
+        ranking::cases(&self.data, group, router, &self.bm25, &own)
     }
 
     fn predicted<'a>(
@@ -95,12 +95,12 @@ impl Study {
         libraries: impl IntoIterator<Item = &'a Shelf>,
         prompts: &[&Prompt],
     ) -> Vec<trigger::Case<'_>> {
-        let own = |shelf: &Shelf| {
-            only(prompts.iter().copied(), |prompt| shelf.positions.contains_key(&prompt.skill))
+        let own = |group: &Shelf| {
+            only(prompts.iter().copied(), |prompt| group.positions.contains_key(&prompt.skill))
         };
         libraries
             .into_iter()
-            .flat_map(|shelf| trigger::cases(&self.data, shelf, &self.bm25, &own(shelf)))
+            .flat_map(|group| trigger::cases(&self.data, group, &self.bm25, &own(group)))
             .collect()
     }
 
@@ -108,9 +108,9 @@ impl Study {
         let (router, english) = (Router::new(&self.pool.library), self.prompts("en", true));
         let in_pool = |prompts: &[&Prompt]| self.ranked(&self.pool, &router, prompts);
         let pooled = in_pool(&english);
-        let large = self.repos.values().filter(|shelf| shelf.positions.len() >= FEWEST_SIBLINGS);
+        let large = self.repos.values().filter(|group| group.positions.len() >= FEWEST_SIBLINGS);
         let at_home: Vec<_> =
-            large.flat_map(|shelf| self.ranked(shelf, &Router::new(&shelf.library), &english)).collect();
+            large.flat_map(|group| self.ranked(group, &Router::new(&group.library), &english)).collect();
         let fitted = ranking::train(&pooled.iter().chain(&at_home).collect::<Vec<_>>());
 
         println!("| Hit@1 / Recall@5 | Prompts | BM25 | Held out | Shipped |\n|---|--:|--:|--:|--:|");
@@ -178,10 +178,10 @@ impl Study {
     /// A repository's skills should mostly stay silent on what was written for another's.
     fn measure_false_alarms(&self) {
         let (mut alarms, mut tries) = (0, 0);
-        for shelf in self.repos.values() {
-            let predictor = Predictor::uncut(&shelf.library);
+        for group in self.repos.values() {
+            let predictor = Predictor::uncut(&group.library);
             for prompt in
-                self.prompts.iter().filter(|prompt| !shelf.positions.contains_key(&prompt.skill)).step_by(7)
+                self.prompts.iter().filter(|prompt| !group.positions.contains_key(&prompt.skill)).step_by(7)
             {
                 alarms += u32::from(
                     predictor.best(&prompt.text, 1).iter().any(|(_, best)| best.verdict == Verdict::Fires),
