@@ -74,16 +74,24 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="also save whole API requests in this folder (do not commit them)",
     )
+    parser.add_argument(
+        "--mount",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="also show this file, such as a hook's program, in /mounted",
+    )
     parser.add_argument("cases", nargs="+", type=Path, metavar="CASE.json", help="the case files to run")
     return parser
 
 
-def process(path: Path, claude: Path, *, check: bool, raw: Path | None) -> bool:
+def process(path: Path, claude: Path, mounts: list[Path], *, check: bool, raw: Path | None) -> bool:
     """Record or check one case and print its status. Returns whether it passed."""
     began = time.monotonic()
     try:
         case = cases.load(path)
-        result = sandbox.record(claude, case)
+        result = sandbox.record(claude, case, mounts)
     except subprocess.SubprocessError as error:
         # Its message is the whole bwrap command line; the cause is already on stderr.
         print(f"FAILED {path}: {type(error).__name__}", flush=True)
@@ -116,5 +124,7 @@ def main() -> int:
     if not found:
         parser.exit(2, f"{parser.prog}: no Claude Code executable at {options.claude}\n")
     claude = Path(found).resolve()
-    passed = [process(path, claude, check=options.check, raw=options.raw) for path in options.cases]
+    passed = [
+        process(path, claude, options.mount, check=options.check, raw=options.raw) for path in options.cases
+    ]
     return 0 if all(passed) else 1

@@ -34,7 +34,7 @@ HOST_PATHS = (
 )
 
 
-def record(claude: Path, case: Case) -> JsonObject:
+def record(claude: Path, case: Case, mounts: list[Path]) -> JsonObject:
     """Run `case`. Returns `observed`, the recording, and `raw`, the API requests behind it."""
     with tempfile.TemporaryDirectory() as temp:
         root = Path(temp).resolve()
@@ -42,7 +42,7 @@ def record(claude: Path, case: Case) -> JsonObject:
         for folder in ("home", "etc-claude-code", working_directory(case)):
             (root / folder).mkdir(parents=True, exist_ok=True)
         done = subprocess.run(
-            _command(claude, root),
+            _command(claude, root, mounts),
             input=json.dumps(case),
             stdout=subprocess.PIPE,
             encoding="utf-8",
@@ -53,13 +53,15 @@ def record(claude: Path, case: Case) -> JsonObject:
     return result
 
 
-def _command(claude: Path, root: Path) -> list[str | Path]:
+def _command(claude: Path, root: Path, mounts: list[Path]) -> list[str | Path]:
     command: list[str | Path] = ["bwrap", "--unshare-net", "--unshare-pid", "--die-with-parent", "--clearenv"]
     command += ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]
     command += ["--bind", root, CASE_ROOT, "--chdir", CASE_ROOT]
     command += ["--ro-bind", root / "etc-claude-code", "/etc/claude-code"]
     command += ["--ro-bind", claude, CLAUDE]
     command += ["--ro-bind", Path(__file__).resolve().parent, RECORDER]
+    for file in mounts:
+        command += ["--ro-bind", file.resolve(), f"/mounted/{file.name}"]
     for path in HOST_PATHS:
         command += ["--ro-bind-try", path, path]
     # Resolved, because a virtual environment's link to the interpreter is not mounted.

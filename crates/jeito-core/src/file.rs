@@ -1,8 +1,8 @@
-//! Opening files that nobody has vouched for: only regular ones, never blocking, never past a limit.
+//! Opening files that nobody has vouched for (only regular ones, never blocking, never past a limit), and replacing one.
 
 use std::fs::{File, Metadata, OpenOptions};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Write};
 #[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -95,4 +95,23 @@ pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Reason {
     }
     let message = format!("{} cannot be read: {error}", path.display());
     Reason::new(Rule::UnreadableFile, message, "check that it exists and that you may read it")
+}
+
+/// Writes a file in one step, so that a failure loses nothing. A link to it and its permissions stay.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = crate::real_path(&std::path::absolute(path)?);
+    let mut staged =
+        tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |path| File::create_new(path))?;
+    if let Ok(old) = path.metadata() {
+        if !old.is_file() || old.permissions().readonly() {
+            return Err(io::Error::new(
+                ErrorKind::PermissionDenied,
+                "it is read-only, or not a regular file",
+            ));
+        }
+        staged.as_file().set_permissions(old.permissions())?;
+    }
+    staged.write_all(bytes)?;
+    staged.as_file().sync_data()?;
+    Ok(staged.persist(path).map(drop)?)
 }

@@ -28,7 +28,7 @@
 //!
 //! - An [`Environment`] says where the agent runs. Pass it [`std::env::vars`] to include the user's personal
 //!   skills, and set [`trusted`](Environment::trusted) once the user trusts the project. The crate reads no
-//!   variable itself, prints nothing and runs nothing. It writes only the records of trust and use, when told to.
+//!   variable itself, prints nothing and runs nothing. It writes only when told to.
 //! - A [`Host`] says whose rules apply. Build on [`Host::Jeito`], which reads what authors meant and never
 //!   loses a protective flag. The others predict another agent, faults included.
 //! - A [`Library`] holds a [`Skill`] for everything that was meant to be one. Its [`Standing`] says how far
@@ -70,6 +70,7 @@ pub use catalog::{Budget, Catalog, CatalogEntry, State};
 pub use digest::digest;
 pub use discover::misplaced::is_beside_skills_folder;
 pub use environment::Environment;
+pub use file::replace_file;
 pub use host::{Host, Installation, Setting, possible_inline_commands};
 pub use inspect::agents_folder;
 pub use library::Library;

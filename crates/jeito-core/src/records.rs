@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
@@ -91,14 +91,9 @@ pub(crate) fn update<T: Record>(
     lock.lock().map_err(failed)?;
     let mut content = read(environment)?;
     change(&mut content);
-    let staged = dir.join(T::FILE).with_extension("new");
-    let replace = || {
-        let mut file = File::create(&staged)?;
-        file.write_all(&serde_json::to_vec_pretty(&Versioned { version: VERSION, content })?)?;
-        file.sync_data()?;
-        fs::rename(&staged, dir.join(T::FILE))
-    };
-    replace().map_err(failed)
+    let text = serde_json::to_vec_pretty(&Versioned { version: VERSION, content })
+        .map_err(|error| failed(error.into()))?;
+    crate::replace_file(&dir.join(T::FILE), &text).map_err(failed)
 }
 
 impl Library {

@@ -1,7 +1,7 @@
 //! Search: the skills that suit a prompt, best first.
 
 use std::borrow::Borrow;
-use std::path::Path;
+
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -60,8 +60,8 @@ impl Router {
     /// Gives the same results as [`Self::new`], and the first of them sooner.
     ///
     /// It scans the skills for the words of each prompt, and indexes them only if the prompts keep coming and the
-    /// library is not huge. Nothing is stored, in `_cache_dir` or elsewhere, so nothing can be stale.
-    pub fn cached(library: &Library, _cache_dir: &Path) -> Self {
+    /// library is not huge. Nothing is stored, so nothing can be stale.
+    pub fn lazy(library: &Library) -> Self {
         let offered = by_name(library.skills().iter().enumerate());
 
         let texts = offered

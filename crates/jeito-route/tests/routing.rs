@@ -268,11 +268,11 @@ fn scanning_equals_indexing() {
     for _ in 0..4 {
         let project = random_project(&mut random);
         let library = project.library();
-        let (indexed, reused) = (Router::new(&library), Router::cached(&library, project.0.path()));
+        let (indexed, reused) = (Router::new(&library), Router::lazy(&library));
         for length in 0..20 {
             let prompt = random_text(&mut random, length);
             let expected = indexed.find(&prompt, 40);
-            assert_eq!(Router::cached(&library, project.0.path()).find(&prompt, 40), expected, "{prompt}");
+            assert_eq!(Router::lazy(&library).find(&prompt, 40), expected, "{prompt}");
             assert_eq!(reused.find(&prompt, 3), expected[..expected.len().min(3)], "{prompt}");
             assert!(expected.is_sorted_by(|a, b| a.score >= b.score));
             assert!(expected.iter().all(|found| found.score > 0.0 && !found.words.is_empty()));

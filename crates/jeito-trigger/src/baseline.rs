@@ -1,7 +1,7 @@
 //! The committed file: the verdicts that were accepted, and those that a model gave.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use jeito_core::{Reason, Rule};
@@ -80,15 +80,8 @@ impl Baseline {
 
     /// Replaces the file in one step.
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let mut staged = tempfile::Builder::new()
-            .make_in(path.parent().unwrap_or(&path), |path| std::fs::File::create_new(path))?;
-        writeln!(
-            staged,
-            "{}",
-            serde_json::to_string_pretty(&Versioned { version: VERSION, content: self })?
-        )?;
-        Ok(staged.persist(path).map(drop)?)
+        let text = serde_json::to_string_pretty(&Versioned { version: VERSION, content: self })? + "\n";
+        jeito_core::replace_file(path, text.as_bytes())
     }
 
     /// Whether any verdict has been accepted.

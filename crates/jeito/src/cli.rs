@@ -7,7 +7,8 @@ use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
 use crate::commands::{
-    can, catalog, check, exec, explain, find, list, load, new, preload, read, run, test, trust, why,
+    can, catalog, check, exec, explain, find, install, list, load, marketplace, new, preload, read, report,
+    run, test, trust, why,
 };
 
 /// See what each agent's model receives from your skills, and why.
@@ -30,6 +31,8 @@ pub(crate) enum Command {
     Check(check::Arguments),
     /// Test whether skills fire on their labelled prompts, and fail on a regression
     Test(test::Arguments),
+    /// Write one HTML page about the skills, to attach to a pull request
+    Report(report::Arguments),
     /// Explain a rule
     Explain(explain::Arguments),
     /// Start a new skill
@@ -54,6 +57,19 @@ pub(crate) enum Command {
     Find(find::Arguments),
     /// As a Claude Code hook, give the model the dropped descriptions that match the prompt
     Hook,
+    /// Vet and install skills from a repository, a folder, an archive or a marketplace
+    Add(install::add::Arguments),
+    /// Take upstream's changes, show new powers, and keep your edits
+    Update(install::update::Arguments),
+    /// Install what jeito.lock lists, and link your own skills for every host
+    Sync(install::sync::Arguments),
+    /// Remove installed skills
+    Remove(install::remove::Arguments),
+    /// Add, list or remove marketplaces, or publish one
+    #[command(subcommand)]
+    Marketplace(marketplace::Arguments),
+    /// Print the script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -86,7 +102,7 @@ pub(crate) struct Options {
     /// Trust the project's grants, hooks and inline commands for this call
     #[arg(long, global = true)]
     pub(crate) trust: bool,
-    /// Answer ordinary questions with yes. It never approves a tool call or trust
+    /// Answer ordinary questions with yes. It never approves a tool call, trust, new powers or a high finding
     #[arg(long, short, global = true)]
     pub(crate) yes: bool,
     /// Print JSON

@@ -13,7 +13,9 @@ pub(crate) struct Context {
     pub(crate) environment: Environment,
     /// Whether `-C` chose the working directory.
     pub(crate) has_own_directory: bool,
-    chosen_hosts: Vec<Host>,
+    pub(crate) says_yes: bool,
+    /// Those that `--host` names.
+    pub(crate) chosen_hosts: Vec<Host>,
 }
 
 impl Context {
@@ -40,7 +42,12 @@ impl Context {
         environment.model = options.model;
         environment.budget = options.budget;
         environment.trusted = options.trust;
-        Ok(Self { environment, has_own_directory, chosen_hosts: distinct(options.hosts) })
+        Ok(Self {
+            environment,
+            has_own_directory,
+            says_yes: options.yes,
+            chosen_hosts: distinct(options.hosts),
+        })
     }
 
     /// The hosts to judge: those asked for, else those in `jeito.toml`, else those in use, else Claude Code.
@@ -85,11 +92,6 @@ impl Context {
 
     pub(crate) fn host_or(&self, default: Host) -> Host {
         self.chosen_hosts.first().copied().unwrap_or(default)
-    }
-
-    /// Where to keep what can be made again.
-    pub(crate) fn cache_dir(&self) -> Option<PathBuf> {
-        self.environment.own_folder("XDG_CACHE_HOME", ".cache")
     }
 
     /// Refuses another host for `command`: those are predicted, and never run.

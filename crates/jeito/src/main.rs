@@ -12,7 +12,7 @@ mod sandbox_flags;
 use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::cli::{Cli, Command};
 use crate::context::Context;
@@ -42,6 +42,12 @@ fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Resu
         Command::List(arguments) => commands::list::run(&arguments, context, output),
         Command::Why(arguments) => commands::why::run(&arguments, context, output),
         Command::Check(arguments) => commands::check::run(&arguments, context, output),
+        Command::Report(arguments) => commands::report::run(&arguments, context, output),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "jeito", &mut script);
+            Ok(output.verbatim(&script)?)
+        }
         Command::Explain(arguments) => commands::explain::run(&arguments, output),
         Command::New(arguments) => commands::new::run(&arguments, context, output),
         Command::Catalog(arguments) => commands::catalog::run(&arguments, context, output),
@@ -51,6 +57,11 @@ fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Resu
         Command::Test(arguments) => commands::test::run(&arguments, context, output),
         Command::Find(arguments) => commands::find::run(&arguments, context, output),
         Command::Hook => commands::hook::run(context, output),
+        Command::Add(arguments) => commands::install::add::run(&arguments, context, output),
+        Command::Update(arguments) => commands::install::update::run(&arguments, context, output),
+        Command::Sync(arguments) => commands::install::sync::run(&arguments, context, output),
+        Command::Remove(arguments) => commands::install::remove::run(&arguments, context, output),
+        Command::Marketplace(arguments) => commands::marketplace::run(&arguments, context, output),
         Command::Can(arguments) => commands::can::run(&arguments, context, output),
         Command::Run(arguments) => commands::run::run(&arguments, context, output),
         Command::Exec(arguments) => commands::exec::run(&arguments, context, output),

@@ -1,7 +1,7 @@
 //! Read, Write and Edit. Each is given the real path that was judged.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use jeito_core::{Reason, Rule};
@@ -63,26 +63,10 @@ pub(super) fn read(path: &Path, offset: Option<usize>, limit: Option<usize>) -> 
     })
 }
 
-/// Replaces the file in one step, so that a failure loses nothing.
 pub(super) fn write(path: &Path, content: &str) -> Result<String, Reason> {
-    let existing = path.metadata().ok();
-    if let Some(metadata) = &existing {
-        require_regular(path, metadata)?;
-    }
-    let replace = || -> io::Result<()> {
-        let dir = path.parent().unwrap_or(path);
-        fs::create_dir_all(dir)?;
-        let mut staged = tempfile::Builder::new().make_in(dir, |path| fs::File::create_new(path))?;
-        if let Some(metadata) = existing {
-            if metadata.permissions().readonly() {
-                return Err(io::ErrorKind::PermissionDenied.into());
-            }
-            staged.as_file().set_permissions(metadata.permissions())?;
-        }
-        staged.write_all(content.as_bytes())?;
-        Ok(staged.persist(path).map(drop)?)
-    };
-    replace().map_err(|error| failed(path, &error))?;
+    let made = fs::create_dir_all(path.parent().unwrap_or(path));
+    made.and_then(|()| jeito_core::replace_file(path, content.as_bytes()))
+        .map_err(|error| failed(path, &error))?;
     Ok(format!("Wrote {}", path.display()))
 }
 

@@ -25,8 +25,7 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
     let prompt = arguments.prompt.join(" ");
     context.for_each_host(output, |library, output| {
-        let router =
-            context.cache_dir().map_or_else(|| Router::new(library), |dir| Router::cached(library, &dir));
+        let router = Router::lazy(library);
         if prompt != "-" {
             return Ok(write(&prompt, &router.find(&prompt, arguments.top), library, output)?);
         }

@@ -100,6 +100,34 @@ impl Output {
 
     /// Asks for a yes or a no. `None` if there is no terminal to ask on.
     pub(crate) fn confirm(&mut self, question: &str) -> io::Result<Option<bool>> {
+        let answer = self.ask(&format!("{question} {BOLD}[y/N]{BOLD:#}"))?;
+        Ok(answer.map(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str())))
+    }
+
+    /// Says on a terminal what is being waited for. It does not spin, since git may ask for a password meanwhile.
+    #[expect(clippy::unused_self, reason = "all printing goes through this type")]
+    pub(crate) fn while_waiting<T>(&self, label: &'static str, work: impl FnOnce() -> T) -> T {
+        let spinner = indicatif::ProgressBar::new_spinner().with_message(label);
+        spinner.tick();
+        let result = work();
+        spinner.finish_and_clear();
+        result
+    }
+
+    /// Prints a unified diff, with its controls spelt out.
+    pub(crate) fn diff(&mut self, diff: &str) -> io::Result<()> {
+        diff.lines().try_for_each(|line| {
+            let style = match line.as_bytes().first() {
+                Some(b'+') => GOOD,
+                Some(b'-') => BAD,
+                _ => DIM,
+            };
+            writeln!(self.stdout, "{}", self.paint.with(style, visible(line)))
+        })
+    }
+
+    /// Asks for a line. `None` if there is no terminal to ask on.
+    pub(crate) fn ask(&mut self, question: &str) -> io::Result<Option<String>> {
         self.stdout.flush()?;
         if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
             return Ok(None);
@@ -107,10 +135,10 @@ impl Output {
         // What was typed before the question was shown is no answer to it.
         #[cfg(unix)]
         rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush)?;
-        write!(anstream::stderr(), "{question} {BOLD}[y/N]{BOLD:#} ")?;
+        write!(anstream::stderr(), "{question} ")?;
         let mut answer = String::new();
         io::stdin().read_line(&mut answer)?;
-        Ok(Some(["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
+        Ok(Some(answer.trim().to_owned()))
     }
 
     /// Prints `text` with its paths shortened, indented, and wrapped to the terminal if there is one.
@@ -181,6 +209,16 @@ impl Output {
 
     pub(crate) fn error(&mut self, message: &str, hint: &str) -> io::Result<()> {
         self.diagnostic(BAD, "error", message, hint)
+    }
+
+    /// An error about one of several things.
+    pub(crate) fn failure(&mut self, subject: &str, reason: &Reason) -> io::Result<()> {
+        self.diagnostic(
+            BAD,
+            &format!("error[{}]", reason.rule),
+            &format!("{subject}: {}", reason.message),
+            &reason.hint,
+        )
     }
 
     pub(crate) fn warning(&mut self, place: Option<String>, reason: &Reason) -> io::Result<()> {

@@ -32,3 +32,27 @@ fn the_page_of_rules_is_current() {
         "run: cargo run -q -- explain --all > docs/rules.md"
     );
 }
+
+#[test]
+fn our_own_skill_passes_the_check_its_tests_and_the_audit() {
+    let (sandbox, skill) = (Sandbox::new(), repository().join("skills/jeito"));
+    assert_eq!(
+        sandbox
+            .run(&["add", skill.to_str().unwrap(), "--host", "claude-code,codex,opencode,gemini,copilot"])
+            .status,
+        0
+    );
+    for line in [
+        &["check", "--strict", "--host", "claude-code,opencode,gemini,copilot"][..],
+        &["test", "--strict"],
+        &["audit", "--fail-on", "low"],
+    ] {
+        let answer = sandbox.run(line);
+        assert_eq!(answer.status, 0, "{answer:?}");
+    }
+}
+
+#[test]
+fn completions_know_the_commands() {
+    assert!(Sandbox::new().run(&["completions", "fish"]).stdout.contains("accept-powers"));
+}

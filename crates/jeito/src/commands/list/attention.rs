@@ -28,7 +28,7 @@ fn is_deliberate(rule: Rule) -> bool {
 }
 
 /// Whether the host does something with the skill that its author would not expect.
-pub(super) fn is_needed(entry: &CatalogEntry) -> bool {
+pub(crate) fn is_needed(entry: &CatalogEntry) -> bool {
     entry.reason.as_ref().is_some_and(|reason| !is_deliberate(reason.rule))
         || (entry.skill.standing.is_loaded()
             && entry.skill.problems.iter().any(|problem| !problem.lost.is_empty()))

@@ -6,8 +6,9 @@ mod summary;
 mod table;
 
 use clap::Args;
-use jeito_core::{Catalog, CatalogEntry, Library, Reason};
 
+pub(crate) use self::attention::is_needed as needs_attention;
+use super::overview::View;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::Output;
@@ -29,34 +30,6 @@ impl Arguments {
     /// For `jeito` with no command.
     pub(crate) fn overview() -> Self {
         Self { files: false, all: false, is_overview: true }
-    }
-}
-
-/// One host's answer.
-struct View {
-    library: &'static Library,
-    catalog: Catalog<'static>,
-    /// With `--files`, for each entry: the tokens in its bundled files.
-    files: Vec<Result<u64, Reason>>,
-}
-
-impl View {
-    fn new(library: &'static Library, counts_files: bool) -> Self {
-        let catalog = library.catalog();
-        let files = catalog.entries.iter().filter(|_| counts_files).map(|entry| {
-            let bundle =
-                if entry.skill.standing.is_loaded() { entry.skill.bundle()?.files } else { Vec::new() };
-            Ok(library.estimate_tokens(bundle.iter().map(|file| file.bytes).sum()))
-        });
-        Self { library, files: files.collect(), catalog }
-    }
-
-    fn catalog_tokens(&self, entry: &CatalogEntry) -> u64 {
-        self.library.estimate_tokens(entry.span.len() as u64)
-    }
-
-    fn body_tokens(&self, entry: &CatalogEntry) -> u64 {
-        self.library.estimate_tokens(entry.skill.body_bytes)
     }
 }
 

@@ -1,68 +1,20 @@
 //! The overview: a row per skill, and a column per host.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::HashMap;
-
 use std::io::{self, Write};
 
 use anstyle::Style;
-use jeito_core::{CatalogEntry, FileId, Rule, State};
+use jeito_core::{CatalogEntry, Rule, State};
 
 use super::{View, attention};
-
-use crate::output::text::{clip, counted, grouped, one_line, width};
+use crate::commands::overview::{Row, rows};
+use crate::output::text::{clip, counted, grouped, width};
 use crate::output::{BAD, BOLD, DIM, GOOD, Output, WARN};
 
 const NUMBER_WIDTH: usize = "catalog".len();
 
 /// More rows than this are reduced to the most telling half.
 const ONE_SCREEN: usize = 40;
-
-/// One file, and its position in each host's catalog.
-struct Row<'a> {
-    name: Cow<'a, str>,
-    positions: Vec<Option<usize>>,
-}
-
-impl Row<'_> {
-    fn cells<'a>(&self, views: &'a [View]) -> impl Iterator<Item = (&'a View, usize)> {
-        views.iter().zip(&self.positions).filter_map(|(view, position)| Some((view, (*position)?)))
-    }
-
-    fn uses(&self, views: &[View]) -> u64 {
-        self.cells(views)
-            .map(|(view, position)| view.catalog.entries[position].skill.usage.count)
-            .max()
-            .unwrap_or_default()
-    }
-
-    /// The host whose figures stand for the row: the first that loads the skill.
-    fn leader<'a>(&self, views: &'a [View]) -> Option<(&'a View, usize)> {
-        self.cells(views)
-            .min_by_key(|(view, position)| !view.catalog.entries[*position].skill.standing.is_loaded())
-    }
-}
-
-fn rows(views: &[View]) -> Vec<Row<'_>> {
-    let (mut rows, mut by_file) = (Vec::<Row>::new(), HashMap::<FileId, usize>::new());
-    for (column, view) in views.iter().enumerate() {
-        for (position, entry) in view.catalog.entries.iter().enumerate() {
-            let file = entry.skill.file_id();
-            let known = by_file.get(&file).copied().filter(|&row| rows[row].positions[column].is_none());
-            let row = known.unwrap_or_else(|| {
-                rows.push(Row { name: one_line(&entry.skill.name), positions: vec![None; views.len()] });
-                rows.len() - 1
-            });
-            rows[row].positions[column] = Some(position);
-            if column + 1 < views.len() {
-                by_file.entry(file).or_insert(row);
-            }
-        }
-    }
-    rows.sort_by_cached_key(|row| row.name.to_lowercase());
-    rows
-}
 
 pub(super) fn write(
     views: &[View],

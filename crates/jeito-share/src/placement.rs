@@ -1,0 +1,269 @@
+//! Where a skill's folder, links, copies and switches are, and the operations that put them right.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use jeito_core::{Host, Reason, Rule, real_path};
+
+use crate::lock::Entry;
+use crate::transaction::{Content, Operation};
+use crate::tree::{self, Folder, Hashes, Tree};
+use crate::{Change, Site, meaning};
+
+/// A skill as it is on disk.
+#[derive(Default)]
+pub(crate) struct Found {
+    pub(crate) store: Option<Folder>,
+    /// The copies that Jeito made in hosts' own folders.
+    copies: BTreeMap<PathBuf, Folder>,
+}
+
+impl Found {
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &Folder> {
+        self.store.iter().chain(self.copies.values())
+    }
+
+    pub(crate) fn hashes(&self) -> Vec<Hashes> {
+        self.folders().map(|folder| tree::hashes(&folder.tree)).collect()
+    }
+
+    /// The user's version: the one folder that differs from `expected`, or else any.
+    pub(crate) fn current(&self, expected: &Hashes) -> Result<Option<&Tree>, Reason> {
+        let mut edited = self
+            .folders()
+            .map(|folder| &folder.tree)
+            .filter(|tree| !tree.is_empty() && tree::hashes(tree) != *expected);
+        let first = edited.next();
+        if edited.any(|other| first.map(tree::hashes) != Some(tree::hashes(other))) {
+            return Err(Reason::new(
+                Rule::LocalEdits,
+                "its copies have been edited in different ways",
+                "make them the same, or discard the edits with --force",
+            ));
+        }
+        Ok(first.or(self.folders().map(|folder| &folder.tree).find(|tree| !tree.is_empty())))
+    }
+}
+
+impl Site {
+    /// The folders, other than the store, in which `hosts` look.
+    pub(crate) fn host_folders(&self, hosts: &[Host]) -> Vec<PathBuf> {
+        let mut folders: Vec<PathBuf> = hosts
+            .iter()
+            .filter_map(|&host| self.installation(host).folder)
+            .map(|dir| real_path(&dir))
+            .collect();
+        folders.retain(|dir| *dir != self.store());
+        folders.sort();
+        folders.dedup();
+        folders
+    }
+
+    pub(crate) fn inspect(&self, name: &str) -> Result<Found, Reason> {
+        self.inspect_as(name, self.lock.skills.get(name))
+    }
+
+    /// What is on disk now, of what `change` was planned on.
+    pub(crate) fn inspect_for(&self, change: &Change) -> Result<Found, Reason> {
+        if change.is_import {
+            self.inspect_as(&change.name, change.entry.as_ref())
+        } else {
+            self.inspect(&change.name)
+        }
+    }
+
+    /// `entry` says which copies are Jeito's.
+    pub(crate) fn inspect_as(&self, name: &str, entry: Option<&Entry>) -> Result<Found, Reason> {
+        let read = |dir: &Path| {
+            tree::read(dir).map_err(|error| {
+                Reason::new(
+                    Rule::UnreadableFile,
+                    format!("{} cannot be read: {error}", dir.display()),
+                    "mend that, or move it away",
+                )
+            })
+        };
+        let store = self.folder(name);
+        let copies = entry
+            .filter(|entry| entry.copy)
+            .map(|entry| self.host_folders(&entry.hosts()))
+            .unwrap_or_default();
+        let copies = copies
+            .into_iter()
+            .map(|dir| dir.join(name))
+            .filter(|copy| copy.is_dir() && !copy.is_symlink() && *copy != real_path(&store));
+        Ok(Found {
+            store: store.is_dir().then(|| read(&store)).transpose()?,
+            copies: copies.map(|copy| read(&copy).map(|folder| (copy, folder))).collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+pub(crate) struct Placer<'a> {
+    site: &'a Site,
+    operations: Vec<Operation>,
+    /// Each settings file that was read: its text on disk, and as it will be.
+    settings: BTreeMap<PathBuf, (String, String)>,
+}
+
+/// The way from the folder `from` to `to`, so that a link survives a clone or a move.
+fn relative(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    from.components()
+        .skip(shared)
+        .map(|_| std::path::Component::ParentDir)
+        .chain(to.components().skip(shared))
+        .collect()
+}
+
+impl<'a> Placer<'a> {
+    pub(crate) fn new(site: &'a Site) -> Self {
+        Self { site, operations: Vec::new(), settings: BTreeMap::new() }
+    }
+
+    /// Adds the operations for one skill, and returns its entry as it will then be.
+    pub(crate) fn place(&mut self, change: &Change, found: &Found) -> Result<Option<Entry>, Reason> {
+        let (site, name, old) = (self.site, &change.name, self.site.lock.skills.get(&change.name));
+        let store = site.confined(&site.root.join(".agents/skills"), true)?.join(name);
+        let is_own = change.entry.as_ref().or(old).is_some_and(Entry::is_own);
+        let real = change.lives_at.clone().unwrap_or_else(|| real_path(&store));
+        if let Some(home) = change.lives_at.as_ref().filter(|_| !store.exists()) {
+            self.push(&store, Content::Link(relative(&site.store(), home)));
+        } else if change.entry.is_none()
+            && (!is_own
+                || store.is_symlink() && site.host_folders(Host::ALL).iter().any(|dir| real.starts_with(dir)))
+        {
+            self.remove(&store);
+        } else if change.entry.is_some() && !is_own {
+            self.put(&store, &change.content, found.store.as_ref());
+        }
+        if is_own && change.entry.is_some() {
+            // The user's folder is never replaced: it only gains what differs.
+            let on_disk = found
+                .store
+                .as_ref()
+                .map_or_else(|| tree::read(&real).unwrap_or_default().tree, |folder| folder.tree.clone());
+            for (path, file) in change
+                .content
+                .iter()
+                .filter(|(path, file)| on_disk.get(*path).is_none_or(|own| own.hash != file.hash))
+            {
+                self.push(&site.confined(&real.join(path), true)?, Content::File(file.bytes.to_vec()));
+            }
+        }
+
+        let wanted = change.entry.as_ref().map(|entry| site.host_folders(&entry.hosts())).unwrap_or_default();
+        let before = old.map(|entry| site.host_folders(&entry.hosts())).unwrap_or_default();
+        for dir in site.host_folders(Host::ALL) {
+            let place = dir.join(name);
+            let is_link = place.is_symlink() && [&real, &store].contains(&&real_path(&place));
+            let copy = found.copies.get(&place);
+            if place == real {
+                continue;
+            }
+            if !wanted.contains(&dir) {
+                if (is_link && (before.contains(&dir) || change.entry.is_none())) || copy.is_some() {
+                    self.remove(&place);
+                }
+                continue;
+            }
+            site.confined(&dir, true)?;
+            if !is_link && copy.is_none() && place.symlink_metadata().is_ok() {
+                let message = format!("{} exists, and Jeito does not manage it", place.display());
+                return Err(Reason::new(
+                    Rule::NameInUse,
+                    message,
+                    "move it away, or install under another name with --as NAME",
+                ));
+            }
+            if change.entry.as_ref().is_some_and(|entry| entry.copy) {
+                self.put(&place, &change.content, copy);
+            } else if !is_link {
+                self.push(&place, Content::Link(relative(&dir, &store)));
+            }
+        }
+        self.switch(change, old)
+    }
+
+    fn push(&mut self, target: &Path, content: Content) {
+        self.operations.push(Operation { target: target.to_owned(), content });
+    }
+
+    fn remove(&mut self, target: &Path) {
+        if target.symlink_metadata().is_ok() {
+            self.push(target, Content::Nothing);
+        }
+    }
+
+    fn put(&mut self, target: &Path, content: &Tree, found: Option<&Folder>) {
+        if found.is_none_or(|folder| tree::hashes(&folder.tree) != tree::hashes(content)) {
+            self.push(
+                target,
+                Content::Folder(
+                    content.clone(),
+                    found.map(|folder| folder.debris.clone()).unwrap_or_default(),
+                ),
+            );
+        }
+    }
+
+    /// Only a switch that Jeito wrote is ever taken out again.
+    fn switch(&mut self, change: &Change, old: Option<&Entry>) -> Result<Option<Entry>, Reason> {
+        let mut entry = change.entry.clone();
+        let hosts = entry
+            .as_ref()
+            .filter(|_| meaning::is_user_only(&change.content))
+            .map(Entry::hosts)
+            .unwrap_or_default();
+        let mut switches = BTreeMap::new();
+        for &host in Host::ALL {
+            let ours = old.and_then(|old| old.switches.get(host.id()));
+            let Some(setting) =
+                self.site.installation(host).user_only.filter(|_| hosts.contains(&host) || ours.is_some())
+            else {
+                continue;
+            };
+            let written = host.parse(meaning::skill_file(&change.content)).fields.name;
+            let wanted = hosts
+                .contains(&host)
+                .then(|| (setting.name)(&written.unwrap_or_else(|| change.name.clone())));
+            let file = self.site.confined(&setting.file, true)?;
+            let unreadable = |error| {
+                Reason::new(
+                    Rule::InvalidSettings,
+                    format!("{} cannot be read: {error}", file.display()),
+                    "save it as UTF-8, or leave that host out",
+                )
+            };
+            let on_disk = if file.exists() {
+                std::fs::read_to_string(&file).map_err(unreadable)?
+            } else {
+                String::new()
+            };
+            let (_, text) = self.settings.entry(file.clone()).or_insert_with(|| (on_disk.clone(), on_disk));
+            if let Some(name) = ours.filter(|ours| wanted.as_ref() != Some(ours)) {
+                *text = meaning::with_setting(text, &setting, name, false)?;
+            }
+            if let Some(name) = wanted {
+                let new = meaning::with_setting(text, &setting, &name, true)?;
+                switches.extend((new != *text || ours == Some(&name)).then(|| (host.id().to_owned(), name)));
+                *text = new;
+            }
+        }
+        if let Some(entry) = &mut entry {
+            entry.switches = switches;
+        }
+        Ok(entry)
+    }
+
+    /// The switches go first, so that no model is offered a user-only skill even for a moment.
+    pub(crate) fn finish(self) -> Vec<Operation> {
+        let changed = self.settings.into_iter().filter(|(_, (old, new))| old != new);
+        let (on, off): (Vec<_>, Vec<_>) = changed.partition(|(_, (old, new))| new.len() > old.len());
+        let write = |(target, (_, new)): (PathBuf, (String, String))| Operation {
+            target,
+            content: Content::File(new.into_bytes()),
+        };
+        on.into_iter().map(write).chain(self.operations).chain(off.into_iter().map(write)).collect()
+    }
+}

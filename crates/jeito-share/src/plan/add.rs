@@ -1,0 +1,120 @@
+//! Adding skills from an offer.
+
+use jeito_core::{Host, Reason, Rule, portable_name};
+
+use super::{Action, Change, Plan, adopt};
+use crate::bases::Fetched;
+use crate::lock::{Entry, Origin};
+use crate::tree::{self, Tree};
+use crate::{Offer, Site, Source, meaning, transaction};
+
+/// How to install.
+#[derive(Clone, Debug, Default)]
+pub struct Addition {
+    /// The hosts that should see the skills.
+    pub hosts: Vec<Host>,
+    /// Whether a host's own folder gets a copy, instead of a link.
+    pub copies: bool,
+    /// Another name for the one skill.
+    pub name: Option<String>,
+}
+
+impl Site {
+    /// Plans to install the candidates at `positions`. One that is already installed from there is updated.
+    pub fn plan_add(&self, offer: &mut Offer, positions: &[usize], addition: &Addition) -> Plan {
+        let can_link = addition.copies || transaction::can_link(&self.root);
+        let (mut outcomes, mut names) = (Vec::new(), std::collections::HashSet::new());
+        for &at in positions {
+            let name = addition.name.clone().unwrap_or_else(|| offer.candidates[at].name.clone());
+            let outcome = if !names.insert(name.clone()) {
+                Err(Reason::new(
+                    Rule::NameInUse,
+                    "two of the chosen skills have this name",
+                    "add the second by itself, with --as NAME",
+                ))
+            } else if addition.name.is_some() && portable_name(&name).as_ref() != Some(&name) {
+                Err(Reason::new(
+                    Rule::InvalidName,
+                    "not every agent accepts this name",
+                    "use lower-case letters, digits and hyphens",
+                ))
+            } else {
+                self.addition(&name, offer, at, &addition.hosts, addition.copies || !can_link)
+            };
+            let noted = |mut change: Change| {
+                change
+                    .notes
+                    .extend((!can_link).then(|| "links cannot be made here, so it is copied".to_owned()));
+                change
+            };
+            outcomes.push((name, outcome.map(noted)));
+        }
+        self.plan(outcomes)
+    }
+
+    /// `entry` as it is for the candidate at `at`, and that candidate's files.
+    pub(super) fn offered(
+        &self,
+        name: &str,
+        mut entry: Entry,
+        offer: &mut Offer,
+        at: usize,
+    ) -> Result<(Entry, Tree), Reason> {
+        let (upstream, candidate) = (offer.tree(at)?, offer.candidates[at].clone());
+        entry.origin =
+            Origin::of(&Source { path: candidate.path.clone(), ..offer.source.clone() }, &self.root);
+        entry.commit = offer.commit(&candidate.path, &tree::hashes(&upstream));
+        entry.renamed_from = (candidate.own_name != name).then_some(candidate.own_name);
+        entry.plugin = offer.marketplace.as_ref().and_then(|it| it.plugin.clone());
+        entry.marketplace = offer.marketplace.as_ref().map(|it| Origin::of(it, &self.root));
+        Ok((entry, upstream))
+    }
+
+    fn addition(
+        &self,
+        name: &str,
+        offer: &mut Offer,
+        at: usize,
+        hosts: &[Host],
+        copies: bool,
+    ) -> Result<Change, Reason> {
+        let old = self.lock.skills.get(name).filter(|old| !old.is_own());
+        let (mut entry, upstream) = self.offered(name, old.cloned().unwrap_or_default(), offer, at)?;
+        entry.add_hosts(hosts);
+        entry.copy |= copies;
+        let another_name =
+            format!("install it under another name, such as --as {}-2", name.replace(':', "-"));
+        if let Some(old) = old {
+            // A folder may be named itself, or as a path within one above it.
+            let place = |entry: &Entry| {
+                let source = entry.marketplace.as_ref().unwrap_or(&entry.origin).source(&self.root);
+                format!("{}/{}", source.identity(), source.path).trim_end_matches('/').to_owned()
+            };
+            if place(old) != place(&entry) {
+                let (from, to) =
+                    (old.origin.source(&self.root).shown(), entry.origin.source(&self.root).shown());
+                return Err(Reason::new(
+                    Rule::NameInUse,
+                    format!("it is already installed from {from}, and this one is from {to}"),
+                    another_name,
+                ));
+            }
+            return self.upgrade(name, old, entry, upstream, false, &mut Fetched::new());
+        }
+        if self.folder(name).symlink_metadata().is_ok() {
+            return Err(Reason::new(
+                Rule::NameInUse,
+                format!("{} exists, and Jeito does not manage it", self.folder(name).display()),
+                another_name,
+            ));
+        }
+        let content = adopt(&mut entry, name, &upstream);
+        let mut change = self.change(name, Action::Add, entry, content, &self.inspect(name)?);
+        if String::from_utf8_lossy(meaning::skill_file(&change.content)).contains("CLAUDE_PLUGIN_") {
+            change.notes.push("it refers to files of its plugin, which are not installed".to_owned());
+        }
+        change.bases.push((upstream.clone(), change.commit.is_none()));
+        change.to_review = Some((upstream, None));
+        Ok(change)
+    }
+}

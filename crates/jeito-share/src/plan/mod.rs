@@ -1,0 +1,227 @@
+//! What a command would change, skill by skill, before anything is.
+
+mod add;
+mod import;
+mod remove;
+mod sync;
+mod update;
+
+use std::path::PathBuf;
+
+use jeito_audit::{Audit, Severity};
+use jeito_core::{Host, Reason};
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub use self::add::Addition;
+pub use self::sync::Repair;
+use crate::lock::Entry;
+use crate::placement::{Found, Placer};
+use crate::transaction::unwritable;
+use crate::tree::{self, Hashes, Tree};
+use crate::{Site, meaning};
+
+/// What happens to a skill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    /// It is new.
+    Add,
+    /// It gets upstream's newer files.
+    Update,
+    /// It gets them merged with the user's edits.
+    Merge,
+    /// It gets the files that the lock lists.
+    Restore,
+    /// The lock takes the user's edits.
+    Accept,
+    /// Only its links, copies, switches or entry in the lock change.
+    Link,
+    /// It is removed, for some hosts or altogether.
+    Remove,
+}
+
+/// What a person should see before a skill's files are installed.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Review {
+    /// The audit of the files. For an update, only the powers and findings that are new.
+    pub audit: Audit,
+    /// Upstream's changes, as a unified diff. `None` unless it is an update.
+    pub diff: Option<String>,
+}
+
+impl Review {
+    /// Whether it has a finding that needs its own consent.
+    pub fn has_high_finding(&self) -> bool {
+        self.audit.findings.iter().any(|finding| finding.severity >= Severity::High)
+    }
+
+    /// Whether an update brings powers that the installed version did not have.
+    pub fn has_new_powers(&self) -> bool {
+        self.diff.is_some() && !self.audit.powers.is_empty()
+    }
+}
+
+/// The change to one skill.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The skill's name here.
+    pub name: String,
+    /// What happens to it.
+    pub action: Action,
+    /// Where it comes from. Empty for the user's own.
+    pub source: String,
+    /// The commit that it comes from.
+    pub commit: Option<String>,
+    /// The hosts that it is then installed for.
+    pub hosts: Vec<Host>,
+    /// The bytes of its entry in the catalog, which every request carries. Zero for a user-only skill.
+    pub catalog_bytes: usize,
+    /// `None` if no file comes from upstream.
+    pub review: Option<Review>,
+    /// The paths that would be written or removed.
+    pub paths: Vec<PathBuf>,
+    /// What else the user should know.
+    pub notes: Vec<String>,
+    /// `None` to remove it.
+    #[serde(skip)]
+    pub(crate) entry: Option<Entry>,
+    #[serde(skip)]
+    pub(crate) content: Tree,
+    /// What was on disk when this was planned.
+    #[serde(skip)]
+    pub(crate) found: Vec<Hashes>,
+    #[serde(skip)]
+    pub(crate) keeps_backup: bool,
+    /// Versions to keep, and whether with the project.
+    #[serde(skip)]
+    pub(crate) bases: Vec<(Tree, bool)>,
+    /// For the user's own skill in one host's folder: that folder.
+    #[serde(skip)]
+    pub(crate) lives_at: Option<PathBuf>,
+    /// Whether the copies on disk are another tool's, which Jeito takes over.
+    #[serde(skip)]
+    pub(crate) is_import: bool,
+    /// The files to review, and those that they replace.
+    #[serde(skip)]
+    pub(crate) to_review: Option<(Tree, Option<Tree>)>,
+}
+
+/// The changes, and the skills that are left alone.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// What can be done.
+    pub changes: Vec<Change>,
+    /// The skills that need nothing.
+    pub unchanged: Vec<String>,
+    /// Each skill that cannot be dealt with, and why.
+    pub refused: Vec<(String, Reason)>,
+}
+
+impl Site {
+    /// A change to `entry` and `content`, in which the user's edits are the difference from upstream.
+    fn change(&self, name: &str, action: Action, mut entry: Entry, content: Tree, found: &Found) -> Change {
+        let document = Host::Jeito.parse(meaning::skill_file(&content));
+        let fields = &document.fields;
+        let texts =
+            [&fields.description, &fields.when_to_use].map(|text| text.as_ref().map_or(0, String::len));
+        let mut bases = Vec::new();
+        if !entry.is_own() {
+            entry.local = tree::difference(&entry.pristine(), &tree::hashes(&content));
+            bases.extend((!entry.local.is_empty()).then(|| (content.clone(), false)));
+        }
+        Change {
+            name: name.to_owned(),
+            action,
+            source: if entry.is_own() { String::new() } else { entry.origin.source(&self.root).shown() },
+            commit: entry.commit.clone(),
+            hosts: entry.hosts(),
+            catalog_bytes: if fields.user_only {
+                0
+            } else {
+                "- : \n".len() + name.len() + texts.iter().sum::<usize>()
+            },
+            review: None,
+            paths: Vec::new(),
+            notes: Vec::new(),
+            found: found.hashes(),
+            keeps_backup: false,
+            bases,
+            lives_at: None,
+            is_import: false,
+            to_review: None,
+            entry: Some(entry),
+            content,
+        }
+    }
+
+    /// Sorts the outcomes, and audits what comes from upstream.
+    fn plan(&self, outcomes: Vec<(String, Result<Change, Reason>)>) -> Plan {
+        let finish = |mut change: Change| {
+            let mut placer = Placer::new(self);
+            let entry = placer.place(&change, &self.inspect_for(&change)?)?;
+            change.paths = placer.finish().into_iter().map(|operation| operation.target).collect();
+            let old = self.lock.skills.get(&change.name);
+            let is_idle = change.paths.is_empty()
+                && (entry.as_ref() == old || (old.is_none() && entry.is_some_and(|it| it.is_own())));
+            if let Some((new, old)) = change.to_review.take().filter(|_| !is_idle) {
+                change.review = Some(review(&change.name, &new, old.as_ref())?);
+            }
+            Ok((!is_idle).then_some(change))
+        };
+        let finished: Vec<(String, Result<Option<Change>, Reason>)> =
+            outcomes.into_par_iter().map(|(name, change)| (name, change.and_then(finish))).collect();
+        let mut plan = Plan::default();
+        for (name, outcome) in finished {
+            match outcome {
+                Ok(Some(change)) => plan.changes.push(change),
+                Ok(None) => plan.unchanged.push(name),
+                Err(reason) => plan.refused.push((name, reason)),
+            }
+        }
+        plan
+    }
+
+    fn entry(&self, name: &str) -> Result<&Entry, Reason> {
+        self.lock.skills.get(name).ok_or_else(|| {
+            let hint = if self.is_personal {
+                "leave out -g for the project's skills"
+            } else {
+                "pass -g for your personal skills"
+            };
+            Reason::new(
+                jeito_core::Rule::UnknownSkill,
+                format!("{} does not list it, so Jeito does not manage it", self.lock_file().display()),
+                hint,
+            )
+        })
+    }
+}
+
+/// Sets what the lock says of upstream's files, and returns them as they are installed.
+fn adopt(entry: &mut Entry, name: &str, upstream: &Tree) -> Tree {
+    let pristine = meaning::installed_form(upstream, name, entry);
+    entry.files = tree::hashes(upstream);
+    entry.generated = tree::difference(&entry.files, &tree::hashes(&pristine));
+    pristine
+}
+
+fn review(name: &str, new: &Tree, old: Option<&Tree>) -> Result<Review, Reason> {
+    let audit_of = |files: &Tree| {
+        let dir = tempfile::tempdir()?;
+        tree::write(files, dir.path()).map(|()| jeito_audit::audit(dir.path()))
+    };
+    let failed = |error| unwritable(&std::env::temp_dir(), &error);
+    let mut audit = audit_of(new).map_err(failed)?;
+    if let Some(before) = old.map(audit_of).transpose().map_err(failed)? {
+        let (powers, findings) = (
+            audit.new_powers(&before).into_iter().cloned().collect(),
+            audit.new_findings(&before).into_iter().cloned().collect(),
+        );
+        (audit.powers, audit.findings) = (powers, findings);
+    }
+    Ok(Review { audit, diff: old.map(|old| crate::merge::diff(name, old, new)) })
+}

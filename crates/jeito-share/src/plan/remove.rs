@@ -1,0 +1,92 @@
+//! Removing what Jeito put there, and nothing else.
+
+use jeito_core::{Host, Reason, Rule};
+
+use super::{Action, Change, Plan};
+use crate::{Site, tree};
+
+impl Site {
+    /// Plans to remove skills, or a plugin's: for `hosts`, or with none, altogether. Edits need `is_forced`, and
+    /// then go to a backup.
+    pub fn plan_remove(&self, names: &[String], hosts: &[Host], is_forced: bool) -> Plan {
+        let mut all = std::collections::BTreeSet::new();
+        for name in names {
+            let is_of_plugin = |(_, entry): &(&String, &crate::lock::Entry)| {
+                entry.plugin.as_deref() == name.split('@').next()
+            };
+            let of_plugin: Vec<&String> =
+                self.lock.skills.iter().filter(is_of_plugin).map(|(name, _)| name).collect();
+            all.extend(if of_plugin.is_empty() || self.lock.skills.contains_key(name) {
+                vec![name]
+            } else {
+                of_plugin
+            });
+        }
+        self.plan(all.into_iter().map(|name| (name.clone(), self.removal(name, hosts, is_forced))).collect())
+    }
+
+    pub(super) fn removal(&self, name: &str, hosts: &[Host], is_forced: bool) -> Result<Change, Reason> {
+        let (old, found) = (self.entry(name)?, self.inspect(name)?);
+        let mut entry = old.clone();
+        entry.hosts.retain(|id| !hosts.is_empty() && hosts.iter().all(|host| host.id() != id));
+        let is_whole = entry.hosts.is_empty();
+        // The store stays if it is the user's own, or if other hosts still use it.
+        let stays = found.store.as_ref().filter(|_| old.is_own() || !is_whole);
+        let known = [Some(old.pristine()), stays.map(|folder| tree::hashes(&folder.tree))];
+        let doomed = || found.folders().skip(usize::from(stays.is_some()));
+        if let Some(folder) = doomed().find(|folder| folder.debris.iter().any(|path| path.ends_with(".git")))
+        {
+            let message = format!(
+                "it holds a git repository at {}",
+                folder
+                    .debris
+                    .iter()
+                    .find(|path| path.ends_with(".git"))
+                    .cloned()
+                    .unwrap_or_default()
+                    .display()
+            );
+            return Err(Reason::new(Rule::LocalEdits, message, "move that away first"));
+        }
+        let has_own_work = |files: &tree::Hashes| {
+            known.iter().flatten().all(|known| files.iter().any(|(path, hash)| known.get(path) != Some(hash)))
+        };
+        let edited = doomed().map(|folder| tree::hashes(&folder.tree)).find(has_own_work);
+        if let Some(files) = edited.as_ref().filter(|_| !is_forced) {
+            let message = format!("it has your edits: {}", tree::described(&old.pristine(), files));
+            return Err(Reason::new(
+                Rule::LocalEdits,
+                message,
+                "remove it with --force, which keeps a backup",
+            ));
+        }
+        let content = found.folders().next().map(|folder| folder.tree.clone()).unwrap_or_default();
+        if content.is_empty() && !is_whole {
+            return Err(Reason::new(
+                Rule::Drift,
+                "it is not installed",
+                "run `jeito sync` first, or remove it for all hosts",
+            ));
+        }
+        let mut change = self.change(name, Action::Remove, entry.clone(), content, &found);
+        let readers = hosts.iter().filter(|&&host| !is_whole && self.installation(host).folder.is_none());
+        change.notes.extend(readers.map(|host| {
+            format!("{} still finds it in .agents/skills, where the other hosts need it", host.title())
+        }));
+        if change.catalog_bytes == 0 {
+            // A host that still finds a user-only skill keeps its switch.
+            entry.add_hosts(
+                &old.hosts()
+                    .into_iter()
+                    .filter(|&host| self.installation(host).folder.is_none())
+                    .collect::<Vec<_>>(),
+            );
+        }
+        Ok(Change {
+            entry: (!is_whole).then_some(entry),
+            keeps_backup: edited.is_some(),
+            bases: Vec::new(),
+            ..change
+        })
+    }
+}

@@ -1,0 +1,173 @@
+//! Making the disk agree with the lock, and linking the user's own skills.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jeito_core::{Host, Reason, Rule};
+
+use super::{Action, Change, Plan, adopt};
+use crate::bases::Fetched;
+use crate::lock::{Entry, is_folder_name};
+use crate::tree::{self, SKILL_FILE};
+use crate::{Site, meaning};
+
+/// What to do about files that differ from the lock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Repair {
+    /// Report them, missing ones too, and fetch nothing.
+    Check,
+    /// Bring what is missing, and report edits.
+    #[default]
+    Missing,
+    /// Put edits in a backup, and restore the lock's files.
+    Force,
+    /// Record edits in the lock.
+    Accept,
+}
+
+impl Site {
+    /// Plans to bring every skill in line. `chosen` hosts are added to each; the user's own skills that are not
+    /// yet in the lock are linked for the `usual` ones.
+    pub fn plan_sync(&self, repair: Repair, chosen: &[Host], usual: &[Host], copies: bool) -> Plan {
+        let (mut outcomes, mut fetched) = (Vec::new(), Fetched::new());
+        for (name, old) in self.lock.skills.iter().filter(|(_, entry)| !entry.is_own()) {
+            let mut entry = old.clone();
+            entry.add_hosts(chosen);
+            entry.copy |= copies;
+            outcomes.push((name.clone(), self.restoration(name, old, entry, repair, &mut fetched)));
+        }
+        for (name, lives_at) in self.own_skills(usual) {
+            let old = self.lock.skills.get(&name);
+            let mut entry = old.cloned().unwrap_or_default();
+            entry.add_hosts(if old.is_some() { chosen } else { usual });
+            entry.copy |= copies;
+            let outcome = self.linking(&name, entry, lives_at, repair);
+            outcomes.push((name, outcome));
+        }
+        self.plan(outcomes)
+    }
+
+    fn restoration(
+        &self,
+        name: &str,
+        old: &Entry,
+        mut entry: Entry,
+        repair: Repair,
+        fetched: &mut Fetched,
+    ) -> Result<Change, Reason> {
+        let (found, expected) = (self.inspect(name)?, old.expected());
+        let current = if repair == Repair::Force {
+            found.folders().map(|it| &it.tree).find(|it| tree::hashes(it) == expected)
+        } else {
+            found.current(&expected)?
+        };
+        let on_disk = current.map(tree::hashes).unwrap_or_default();
+        let is_only_missing = on_disk.iter().all(|(path, hash)| expected.get(path) == Some(hash));
+        let (action, content) = match (current, repair) {
+            (Some(current), _) if on_disk == expected => (Action::Link, current.clone()),
+            (Some(current), Repair::Accept) => (Action::Accept, current.clone()),
+            (None, Repair::Check) => {
+                return Err(Reason::new(Rule::Drift, "it is not installed", "run `jeito sync`"));
+            }
+            (Some(_), _) if repair == Repair::Check || !is_only_missing => {
+                let message = format!("it differs from the lock: {}", tree::described(&expected, &on_disk));
+                return Err(Reason::new(
+                    Rule::Drift,
+                    message,
+                    "keep the edits with `jeito sync --accept`, or restore the lock's files with `jeito sync --force`",
+                ));
+            }
+            _ => (Action::Restore, self.locked_files(name, old, repair, fetched)?),
+        };
+        let content = meaning::with_bundled_switches(content, &entry.hosts());
+        let upstream = (action == Action::Restore || entry.hosts != old.hosts)
+            .then(|| self.upstream(name, old, fetched))
+            .transpose()?;
+        if let Some(upstream) = &upstream {
+            adopt(&mut entry, name, upstream);
+        }
+        let mut change = self.change(name, action, entry, content, &found);
+        change.keeps_backup =
+            repair == Repair::Force && found.hashes().iter().any(|hashes| *hashes != expected);
+        change.bases.extend(upstream.map(|upstream| (upstream, false)));
+        change.to_review = (action == Action::Restore).then(|| (change.content.clone(), None));
+        Ok(change)
+    }
+
+    fn locked_files(
+        &self,
+        name: &str,
+        entry: &Entry,
+        repair: Repair,
+        fetched: &mut Fetched,
+    ) -> Result<tree::Tree, Reason> {
+        let pristine = meaning::installed_form(&self.upstream(name, entry, fetched)?, name, entry);
+        let accepted = self
+            .kept(&entry.expected())
+            .or_else(|| (entry.local.is_empty() || repair == Repair::Force).then_some(pristine));
+        accepted.ok_or_else(|| {
+            let message = "the lock lists accepted edits, and this machine has no copy of them";
+            Reason::new(
+                Rule::Drift,
+                message,
+                "restore the skill's folder from version control, or take upstream's files with --force",
+            )
+        })
+    }
+
+    /// The skills that nobody installed, each with its folder if that is in one host's place and not in the store.
+    fn own_skills(&self, hosts: &[Host]) -> BTreeMap<String, Option<PathBuf>> {
+        let mut own: BTreeMap<String, Option<PathBuf>> =
+            self.lock.skills.keys().map(|name| (name.clone(), None)).collect();
+        let needs_store =
+            hosts.iter().any(|&host| self.installation(host).folder.is_none() && host != Host::Jeito);
+        for dir in
+            [self.store()].into_iter().chain(self.host_folders(Host::ALL).into_iter().filter(|_| needs_store))
+        {
+            for entry in dir
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|entry| entry.path().join(SKILL_FILE).is_file())
+            {
+                let Some(name) = entry.file_name().into_string().ok().filter(|name| is_folder_name(name))
+                else {
+                    continue;
+                };
+                own.entry(name).or_insert_with(|| (dir != self.store()).then(|| entry.path()));
+            }
+        }
+        own.retain(|name, _| self.lock.skills.get(name).is_none_or(Entry::is_own));
+        own
+    }
+
+    fn linking(
+        &self,
+        name: &str,
+        mut entry: Entry,
+        lives_at: Option<PathBuf>,
+        repair: Repair,
+    ) -> Result<Change, Reason> {
+        let found = self.inspect(name)?;
+        let elsewhere = lives_at.as_ref().and_then(|dir| tree::read(dir).ok());
+        let Some(own) = elsewhere.as_ref().or(found.store.as_ref()) else {
+            // The user has deleted it, so what Jeito made for it goes too.
+            return self.removal(name, &[], repair == Repair::Force);
+        };
+        let content = meaning::with_bundled_switches(own.tree.clone(), &entry.hosts());
+        let is_edited =
+            found.hashes().iter().skip(1).any(|copy| *copy != entry.files && *copy != tree::hashes(&content));
+        if is_edited && repair != Repair::Force {
+            let hint =
+                format!("make the edit in {}, or discard it with --force", self.folder(name).display());
+            return Err(Reason::new(Rule::LocalEdits, "a copy in a host's folder has been edited", hint));
+        }
+        entry.files = if entry.copy { tree::hashes(&content) } else { tree::Hashes::new() };
+        Ok(Change {
+            keeps_backup: is_edited,
+            lives_at,
+            ..self.change(name, Action::Link, entry, content, &found)
+        })
+    }
+}

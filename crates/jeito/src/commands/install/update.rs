@@ -1,0 +1,35 @@
+//! `jeito update`: take upstream's changes, and keep the user's.
+
+use clap::Args;
+
+use super::{Consent, Mode, Scope, carry_out};
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output::Output;
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The skills to update [default: all]
+    #[arg(value_name = "SKILL")]
+    skills: Vec<String>,
+    /// Take upstream's files as they are, and put your edits in a backup
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    scope: Scope,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
+    let mut site = arguments.scope.open(context, output)?;
+    let plan = output.while_waiting("fetching", || site.plan_update(&arguments.skills, arguments.force));
+    carry_out(
+        &mut site,
+        plan,
+        &arguments.consent,
+        if arguments.scope.dry_run { Mode::Show } else { Mode::Apply },
+        context,
+        output,
+    )
+}
