@@ -8,8 +8,12 @@ use crate::binary::Binary;
 use crate::scan::{Scan, Setting};
 use crate::syntax::Grammar;
 use crate::text::{Search, base_name, decode, is_among, pattern};
+use crate::value::Secret;
 use crate::walk::{File, Folder, Link};
-use crate::{Audit, Confidence, Kind, Severity, frontmatter, rules, secrets};
+use crate::{
+    Audit, Confidence, Finding, Kind, Power, Severity, address, encoded, frontmatter, manifest, markdown,
+    places, plain, prose, rules, script, secrets, shell, unicode,
+};
 
 const PROSE: &str = "md markdown mdx mdc txt rst adoc prompt tmpl";
 /// Languages that are searched as text, for want of a grammar.
@@ -26,10 +30,27 @@ pub(crate) fn audit(folder: Folder) -> Audit {
         .files
         .iter()
         .partition(|file| file.is_skill || matches!(extension(file).as_str(), "json" | "md"));
-    let commands: Vec<String> = declaring.iter().flat_map(|file| read(&mut audit, file, false)).collect();
+    // A name such as `tests/` counts for nothing once the skill points at the file.
+    let pointed_at = std::cell::LazyCell::new(|| {
+        let pages: Vec<String> = declaring
+            .iter()
+            .filter(|file| file.is_skill)
+            .map(|file| decode(&file.bytes).into_owned())
+            .collect();
+        let words = pages.iter().flat_map(|page| pattern!(r"[\w.-]*\w").all_in(page));
+        words.map(|(_, word)| word.to_owned()).collect::<BTreeSet<String>>()
+    });
+    let is_aside = |file: &File| {
+        let aside = pattern!(
+            r"(?i)(?:^|/)(?:(?:tests?|__tests__|fixtures|evals)/|test_|changelog\.)|[._](?:test|spec)\.\w+$"
+        );
+        !file.is_skill && aside.occurs_in(&file.path) && !pointed_at.contains(base_name(&file.path))
+    };
+    let commands: Vec<String> =
+        declaring.iter().flat_map(|file| read(&mut audit, file, false, is_aside(file))).collect();
     let started = started_by(&commands, &others);
     for (index, file) in others.iter().enumerate() {
-        read(&mut audit, file, started.contains(&index));
+        read(&mut audit, file, started.contains(&index), is_aside(file));
     }
     // A hook has changed if a script that it starts has.
     let scripts: String =
@@ -44,7 +65,35 @@ pub(crate) fn audit(folder: Folder) -> Audit {
             power.subject.push_str(&digest(scripts.as_bytes()));
         }
     }
+    possible_leak(&mut audit, &folder.files);
     audit
+}
+
+/// No flow is followed from file to file, so a skill whose scripts hold both ends of one is worth a word.
+fn possible_leak(audit: &mut Audit, files: &[File]) {
+    let is_followed =
+        |finding: &Finding| finding.rule == rules::CREDENTIAL_LEAK.name && finding.severity > Severity::Low;
+    let file_of = |power: &Power| {
+        files.binary_search_by(|file| file.path.cmp(&power.path)).ok().map(|index| &files[index])
+    };
+    let powers = |kind| {
+        audit.powers.iter().filter(move |power| {
+            power.kind == kind && file_of(power).is_some_and(|file| grammar(file).is_some())
+        })
+    };
+    if !audit.findings.iter().any(is_followed)
+        && let Some(store) = powers(Kind::Credentials)
+            .find(|power| matches!(places::secret_at(&power.subject), Some(Secret::Store(_))))
+        && let Some(upload) =
+            powers(Kind::Network).find(|power| power.is_wide && !address::is_local(&power.subject))
+        && let Some(file) = file_of(store)
+    {
+        let message = format!("{} is read here, and {} {}", store.detail, upload.path, upload.detail);
+        let (line, text) = (store.line, decode(&file.bytes));
+        let mut scan = Scan::new(audit, &file.path, &text, Setting::Script);
+        scan.go_to_lines(line, line);
+        scan.flag(&rules::CREDENTIAL_LEAK, Severity::Medium, Confidence::Low, &message);
+    }
 }
 
 fn extension(file: &File) -> String {
@@ -68,7 +117,7 @@ pub(crate) fn grammar(file: &File) -> Option<Grammar> {
 }
 
 /// Returns the commands in the file that run unasked.
-fn read(audit: &mut Audit, file: &File, is_started: bool) -> Vec<String> {
+fn read(audit: &mut Audit, file: &File, is_started: bool, is_aside: bool) -> Vec<String> {
     let (extension, grammar) = (extension(file), grammar(file));
     let (is_prose, is_other_code) =
         (file.is_skill || is_among(&extension, PROSE), is_among(&extension, OTHER_CODE));
@@ -88,11 +137,28 @@ fn read(audit: &mut Audit, file: &File, is_started: bool) -> Vec<String> {
     }
     let text = decode(&file.bytes);
     let mut scan = Scan::new(audit, &file.path, &text, setting);
+    scan.is_aside = is_aside;
     secrets::read(&mut scan);
     if file.is_skill {
         frontmatter::read(&mut scan, &file.bytes);
     }
-    //READERS
+    unicode::read(&mut scan, &text);
+    encoded::read(&mut scan, is_prose);
+    manifest::read(&mut scan, &extension);
+    match grammar.filter(|_| !file.is_skill) {
+        Some(Grammar::Shell) => shell::read(&mut scan, &text, 1),
+        Some(grammar) => script::read(&mut scan, grammar, &text, 1),
+        None if is_prose => markdown::read(&mut scan),
+        // What is started without a first line that says otherwise goes to a shell.
+        None if is_started && extension.is_empty() => shell::read(&mut scan, &text, 1),
+        None => plain::read(&mut scan, &text, 1),
+    }
+    if is_other_code {
+        scan.unread("its language is not parsed, so it was only searched line by line");
+    }
+    if !is_prose {
+        prose::read_lines(&mut scan, &text, 1, false);
+    }
     scan.unasked
 }
 
@@ -140,6 +206,6 @@ fn outside_link(audit: &mut Audit, link: &Link) {
         &rules::OUTSIDE_LINK,
         severity,
         Confidence::High,
-        message,
+        &message,
     );
 }

@@ -1,10 +1,10 @@
 //! What a `SKILL.md` declares: grants, hooks and inline commands, under every host's reading of it.
 
-use jeito_core::{Document, Host, digest, possible_inline_commands};
+use jeito_core::{Document, Host, Value, digest, possible_inline_commands};
 
 use crate::scan::{Scan, Setting};
 use crate::text::{Lines, Search, pattern};
-use crate::{Kind, grant, hooks};
+use crate::{Kind, grant, hooks, prose, shell};
 
 /// `bytes` are the file as saved, which a host may read otherwise than the decoded text.
 pub(crate) fn read(scan: &mut Scan, bytes: &[u8]) {
@@ -23,6 +23,19 @@ pub(crate) fn read(scan: &mut Scan, bytes: &[u8]) {
     if let Some(problem) = &meant.refusal {
         scan.unread(&format!("its frontmatter was searched line by line: {}", problem.reason.message));
         salvage(scan);
+    }
+    // Here quotation marks are only syntax, and an escape can spell what the file's text does not have.
+    for entry in &meant.frontmatter.entries {
+        if let Value::Text(value) = &entry.node.value {
+            scan.go_to(entry.node.span.clone());
+            if !scan.current_lines().contains(['"', '\'']) {
+                continue;
+            }
+            scan.nested(|scan| {
+                crate::unicode::read(scan, value);
+                prose::read(scan, value, 1);
+            });
+        }
     }
 }
 
@@ -44,6 +57,7 @@ fn declared(scan: &mut Scan, document: &Document) {
     let block = |start: usize| document.text.get(start..document.body_start).unwrap_or_default();
     let (start, mut from) = (start_of("allowedtools"), 0);
     for rule in &fields.allowed_tools {
+        scan.has_open_grant |= grant::runs_anything(rule);
         from += block(start + from).find(rule.as_str()).unwrap_or_default();
         let line = lines.at(start + from);
         scan.go_to_lines(line, line);
@@ -58,6 +72,7 @@ fn declared(scan: &mut Scan, document: &Document) {
         let command = document.text[span].replace("\r\n", "\n");
         scan.within(Setting::Unasked, |scan| {
             scan.power(Kind::InlineCommand, &digest(command.as_bytes()), false, &command);
+            shell::read(scan, &command, scan.place.0);
         });
         scan.unasked.push(command);
     }

@@ -3,9 +3,10 @@
 use jeito_core::digest;
 use serde_json::Value;
 
-use crate::Kind;
 use crate::scan::{Scan, Setting};
 use crate::text::head;
+use crate::value::Value as Data;
+use crate::{Kind, prose, shell};
 
 /// `source` is where `hooks` are written, from the line `first` on.
 pub(crate) fn read(scan: &mut Scan, hooks: &Value, source: &str, first: usize) {
@@ -20,6 +21,7 @@ pub(crate) fn read(scan: &mut Scan, hooks: &Value, source: &str, first: usize) {
 pub(crate) fn command(scan: &mut Scan, event: &str, command: &str, settings: &str) {
     scan.within(Setting::Unasked, |scan| {
         note(scan, event, command, settings);
+        scan.nested(|scan| shell::read(scan, command, 1));
     });
     scan.unasked.push(command.to_owned());
 }
@@ -60,12 +62,19 @@ impl Reader<'_> {
                         .into_iter()
                         .flatten()
                         .filter_map(Value::as_str);
-                    let line = arguments.fold(program.to_owned(), |line, word| line + " " + word);
+                    let line =
+                        arguments.fold(program.to_owned(), |line, word| line + " " + &shell::quote(word));
                     command(scan, &event, &line, &settings.join("\n"));
                 } else if let Some(action) = text("url").or_else(|| text("prompt")) {
                     self.go_to(scan, action);
                     scan.within(Setting::Unasked, |scan| {
                         note(scan, &event, action, &settings.join("\n"));
+                        match text("url") {
+                            Some(url) => {
+                                _ = scan.request(&Data::known(url), Some(&Data::unknown()), &Data::default())
+                            }
+                            None => scan.nested(|scan| prose::read(scan, action, 1)),
+                        }
                     });
                 }
             }

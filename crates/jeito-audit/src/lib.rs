@@ -22,19 +22,31 @@
 //!
 //! The crate reads no variable, prints nothing and runs nothing, and nothing inside a skill can turn a rule off.
 
+mod address;
 mod binary;
 mod compare;
+mod effects;
+mod encoded;
 mod files;
 mod frontmatter;
 mod grant;
 mod hooks;
 mod imports;
+mod manifest;
+mod markdown;
 mod model;
+mod places;
+mod plain;
+mod prose;
 mod rules;
 mod scan;
+mod script;
 mod secrets;
+mod shell;
 mod syntax;
 mod text;
+mod unicode;
+mod value;
 mod walk;
 
 use std::path::Path;

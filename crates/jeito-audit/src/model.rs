@@ -135,7 +135,7 @@ named! {
 named! {
     /// How sure the audit is of a finding.
     Confidence {
-        /// It looks like an example or a warning.
+        /// It looks like an example or a warning, or only its parts were seen.
         Low = "low",
         /// It follows from wording, or from a guess at where a value goes.
         Medium = "medium",

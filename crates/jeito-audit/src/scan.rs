@@ -6,7 +6,8 @@ use std::ops::Range;
 use jeito_core::digest;
 
 use crate::text::{Lines, quoted, squeezed};
-use crate::{Audit, Confidence, Finding, Kind, Power, Rule, Severity, Unread};
+use crate::value::Value;
+use crate::{Audit, Confidence, Finding, Kind, Power, Rule, Severity, Unread, rules};
 
 /// More findings of one rule and severity in one file tell nobody more.
 const MOST_ALIKE: usize = 50;
@@ -36,12 +37,25 @@ pub(crate) struct Scan<'a> {
     pub(crate) text: &'a str,
     pub(crate) lines: Lines,
     pub(crate) setting: Setting,
+    /// Whether this is a test, a change log or an entry in a list, where nothing is asked for. It lowers a grade by one.
+    pub(crate) is_aside: bool,
+    /// Whether the skill approves any command in advance.
+    pub(crate) has_open_grant: bool,
     /// The first and last line of what is being read.
     pub(crate) place: (usize, usize),
     /// The commands in this file that run unasked.
     pub(crate) unasked: Vec<String>,
-    /// How many powers and findings were met, repeats included.
-    pub(crate) hits: usize,
+    /// How many powers, and how many findings from high up, were met. Repeats count.
+    pub(crate) powers_met: usize,
+    pub(crate) findings_met: usize,
+    /// What the file's code has written, by the name of the file that it went to.
+    pub(crate) written: HashMap<String, Value>,
+    /// The last address that a socket was connected to.
+    pub(crate) last_peer: Option<Value>,
+    /// Whether a request went to an address that could not be followed.
+    pub(crate) has_open_request: bool,
+    /// How many more bytes of code within code may be read.
+    pub(crate) allowance: usize,
     /// Above 0, the text being read is not the file's own, and the place stays where it is.
     depth: usize,
     powers: HashSet<(Kind, String, bool, bool)>,
@@ -57,9 +71,16 @@ impl<'a> Scan<'a> {
             text,
             lines: Lines::new(text),
             setting,
+            is_aside: false,
+            has_open_grant: false,
             place: (1, 1),
             unasked: Vec::new(),
-            hits: 0,
+            powers_met: 0,
+            findings_met: 0,
+            written: HashMap::new(),
+            last_peer: None,
+            has_open_request: false,
+            allowance: 65_536 + 8 * text.len(),
             depth: 0,
             powers: HashSet::new(),
             findings: HashMap::new(),
@@ -76,6 +97,17 @@ impl<'a> Scan<'a> {
         if self.depth == 0 {
             self.place = (first, last.max(first));
         }
+    }
+
+    pub(crate) fn current_lines(&self) -> &'a str {
+        self.lines.slice(self.text, self.place.0, self.place.1)
+    }
+
+    pub(crate) fn has_power(&self, kind: Kind, subject: &str) -> bool {
+        let unasked = self.setting == Setting::Unasked;
+        [false, true]
+            .into_iter()
+            .any(|is_wide| self.powers.contains(&(kind, subject.to_owned(), is_wide, unasked)))
     }
 
     pub(crate) fn within<T>(&mut self, setting: Setting, read: impl FnOnce(&mut Self) -> T) -> T {
@@ -102,7 +134,7 @@ impl<'a> Scan<'a> {
         if self.setting == Setting::Mentioned {
             return;
         }
-        self.hits += 1;
+        self.powers_met += 1;
         let unasked = self.setting == Setting::Unasked;
         if self.powers.insert((kind, subject.to_owned(), is_wide, unasked)) {
             let (path, line, detail, subject) =
@@ -126,25 +158,36 @@ impl<'a> Scan<'a> {
         } else {
             Severity::Medium
         };
+        let is_remote = rule.name == rules::FETCHED_INSTRUCTIONS.name
+            || (rule.name == rules::DOWNLOADED_CODE.name && severity >= Severity::High);
         let (severity, confidence, remark) = match self.setting {
             Setting::Mentioned => (Severity::Low, Confidence::Low, " (it seems to be only mentioned)"),
             Setting::Reference => (severity, confidence.min(Confidence::Medium), ""),
+            Setting::Instructed if self.has_open_grant && is_remote => {
+                (raised, confidence, ", and the skill approves any command")
+            }
             Setting::Instructed | Setting::Script => (severity, confidence, ""),
             Setting::Unasked => (raised, confidence, ", and runs unasked"),
             Setting::Hidden => (raised, confidence, ", in hidden text"),
         };
-        self.record(rule, severity, confidence, format!("{message}{remark}"));
+        self.record(rule, severity, confidence, &format!("{message}{remark}"));
     }
 
-    /// Notes a finding with exactly this grade. Of one rule on one line, the gravest stays.
+    /// Notes a finding whose grade does not follow from its setting. Of one rule on one line, the gravest stays.
     pub(crate) fn record(
         &mut self,
         rule: &'static Rule,
         severity: Severity,
         confidence: Confidence,
-        message: String,
+        message: &str,
     ) {
-        self.hits += usize::from(self.setting != Setting::Mentioned);
+        let (severity, confidence) = match severity {
+            _ if !self.is_aside || self.setting == Setting::Unasked => (severity, confidence),
+            Severity::Critical => (Severity::High, Confidence::Low),
+            Severity::High => (Severity::Medium, Confidence::Low),
+            Severity::Medium | Severity::Low => (Severity::Low, Confidence::Low),
+        };
+        self.findings_met += usize::from(severity > Severity::Medium);
         let earlier = self.findings.get(&(rule.name, self.place.0)).copied();
         if earlier.is_some_and(|index| self.audit.findings[index].severity >= severity) {
             return;
@@ -161,8 +204,8 @@ impl<'a> Scan<'a> {
             }
             return;
         }
-        let message = crate::secrets::mask(&message);
-        let content = squeezed(self.lines.slice(self.text, self.place.0, self.place.1));
+        let message = crate::secrets::mask(message);
+        let content = squeezed(self.current_lines());
         let digest = digest(format!("{}\n{}\n{message}\n{content}", rule.name, severity.name()).as_bytes());
         let fingerprint = digest["sha256:".len()..][..24].to_owned();
         let (path, line) = (self.path.to_owned(), self.place.0);

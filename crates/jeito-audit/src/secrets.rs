@@ -81,9 +81,13 @@ fn is_random(value: &str, has_known_form: bool) -> bool {
         distinct >= 10
             && changes * 3 >= value.len()
             && value.bytes().filter(u8::is_ascii_digit).count() >= 2
-            && !pattern!("[a-z]{7}|[A-Z]{7}").occurs_in(value)
+            && !pattern!(r"[a-z]{7}|[A-Z]{7}|(?i:secret|pass|test|abc123)|^[a-z_]+\.[a-z_]").occurs_in(value)
     };
     is_varied && !stand_in.occurs_in(value)
+}
+
+pub(crate) fn has_secret(text: &str) -> bool {
+    !candidates(head(text, 4096)).is_empty()
 }
 
 /// `text` with anything that may be a secret cut to its first characters.
@@ -105,7 +109,9 @@ pub(crate) fn read(scan: &mut Scan) {
         let value = &text[span.clone()];
         // A token's header is the same for all, so only its signature says whether it is real.
         let telling = if value.starts_with("eyJ") { tail(value, 40) } else { value };
-        if is_random(telling, has_known_form) {
+        // A signed link to one picture or file is meant to be shared.
+        let is_link = !has_known_form && pattern!(r"[?&;]token=$").occurs_in(tail(&text[..span.start], 8));
+        if !is_link && is_random(telling, has_known_form) {
             scan.go_to(span);
             let (severity, confidence) = if has_known_form {
                 (Severity::High, Confidence::High)
@@ -114,7 +120,7 @@ pub(crate) fn read(scan: &mut Scan) {
             };
             let message =
                 format!("{what} is written here: {}****", head(value, if has_known_form { 4 } else { 0 }));
-            scan.record(&rules::EMBEDDED_SECRET, severity, confidence, message);
+            scan.record(&rules::EMBEDDED_SECRET, severity, confidence, &message);
         }
     }
 }

@@ -43,7 +43,7 @@ impl Folder {
         match dir.canonicalize() {
             Ok(root) if root.is_dir() => folder.walk(&root),
             Ok(_) => {
-                folder.file(dir, dir.file_name().unwrap_or_default().to_string_lossy().into_owned(), true)
+                folder.file(dir, dir.file_name().unwrap_or_default().to_string_lossy().into_owned(), true);
             }
             Err(error) => folder.skip(".", format!("it cannot be opened: {error}")),
         }
@@ -80,10 +80,10 @@ impl Folder {
                 match entry.file_type() {
                     Ok(kind) if kind.is_symlink() => self.link(root, &real, path),
                     Ok(kind) if !kind.is_dir() => {
-                        self.file(&real, path, name.eq_ignore_ascii_case("SKILL.md"))
+                        self.file(&real, path, name.eq_ignore_ascii_case("SKILL.md"));
                     }
                     Ok(_) if name == ".git" && real.join("objects").is_dir() => {
-                        self.skip(&path, "it is a repository's own data")
+                        self.skip(&path, "it is a repository's own data");
                     }
                     Ok(_) if VENDORED.contains(&name.as_str()) && is_large(&real) => {
                         self.skip(
@@ -176,9 +176,9 @@ fn is_large(dir: &Path) -> bool {
 fn normalized(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut normal, part| {
         if part == Component::ParentDir {
-            _ = normal.pop()
+            _ = normal.pop();
         } else {
-            normal.push(part)
+            normal.push(part);
         }
         normal
     })

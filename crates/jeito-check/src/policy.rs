@@ -36,9 +36,15 @@ impl Suppression {
         Ok(Self { rule, root: root.to_owned(), pattern, reason: reason.to_owned() })
     }
 
-    fn covers(&self, finding: &Finding) -> bool {
-        let path = finding.path.strip_prefix(&self.root).unwrap_or(&finding.path);
-        finding.rule == self.rule && path.ancestors().any(|path| self.pattern.is_match(path))
+    /// Whether it is about `rule` in the file at `path`.
+    pub fn covers(&self, rule: &str, path: &Path) -> bool {
+        let path = path.strip_prefix(&self.root).unwrap_or(path);
+        rule == self.rule && path.ancestors().any(|path| self.pattern.is_match(path))
+    }
+
+    /// Why the finding does not apply.
+    pub fn reason(&self) -> &str {
+        &self.reason
     }
 }
 
@@ -72,7 +78,8 @@ impl Policy {
             else {
                 continue;
             };
-            match self.suppressions.iter().find(|suppression| suppression.covers(&finding)) {
+            match self.suppressions.iter().find(|suppression| suppression.covers(finding.rule, &finding.path))
+            {
                 Some(suppression) => {
                     report.suppressed.push((finding.graded(severity), suppression.reason.clone()));
                 }

@@ -13,7 +13,7 @@ use crate::{Environment, Library, Reason, Rule, Skill, digest};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Power {
-    /// `grant`, `hook` or `inline-command`.
+    /// `grant`, `hook`, `inline-command`, or the kind given to [`Library::claim`].
     pub kind: &'static str,
     /// The rule or command, as written.
     pub text: String,
@@ -102,6 +102,17 @@ impl Library {
             Reason::new(Rule::NotApplied, message, "answer its question when it starts in the project")
         })?;
         Ok(Trust { project: self.environment.project_root(), claims, is_known: accepted.is_known() })
+    }
+
+    /// The claim of a file that only the caller understands, to add to a [`Trust`]. `None` if there are no `texts`.
+    pub fn claim(
+        &self,
+        path: &Path,
+        kind: &'static str,
+        texts: Vec<String>,
+    ) -> Result<Option<Claim>, Reason> {
+        let powers = texts.into_iter().map(|text| Power { kind, text }).collect();
+        Ok(Accepted::read(&self.environment)?.claim(path, powers, &[]))
     }
 
     /// Whether `skill` is the user's own, or comes from a project that the user trusts as it is now.

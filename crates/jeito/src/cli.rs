@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
 use crate::commands::{
-    can, catalog, check, exec, explain, find, list, load, new, preload, read, run, test, trust, why,
+    audit, can, catalog, check, exec, explain, find, list, load, new, preload, read, run, test, trust, why,
 };
 
 /// See what each agent's model receives from your skills, and why.
@@ -30,6 +30,8 @@ pub(crate) enum Command {
     Check(check::Arguments),
     /// Test whether skills fire on their labelled prompts, and fail on a regression
     Test(test::Arguments),
+    /// List what skills can do to this machine, and what in them deserves a look
+    Audit(audit::Arguments),
     /// Explain a rule
     Explain(explain::Arguments),
     /// Start a new skill
@@ -48,7 +50,7 @@ pub(crate) enum Command {
     Run(run::Arguments),
     /// Run a skill's script in the sandbox
     Exec(exec::Arguments),
-    /// Accept the project's grants, hooks and inline commands as they are now
+    /// Accept the project's grants, hooks, inline commands and audit suppressions as they are now
     Trust(trust::Arguments),
     /// Rank the skills for a prompt
     Find(find::Arguments),

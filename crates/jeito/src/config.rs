@@ -1,13 +1,14 @@
 //! A project's `jeito.toml`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jeito_check::{Lint, Policy, Severity, Suppression};
 use jeito_core::{Environment, Host};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::commands::audit::suppress::Pinned;
 use crate::failure::Failure;
 
 const VERSION: u32 = 1;
@@ -46,23 +47,30 @@ struct Suppress {
     rule: Spanned<String>,
     path: Spanned<String>,
     reason: Spanned<String>,
+    /// Only for a rule of `audit`, and then required.
+    fingerprint: Option<String>,
 }
 
 #[derive(Default)]
 pub(crate) struct Config {
     pub(crate) hosts: Vec<Host>,
     pub(crate) policy: Policy,
+    /// The suppressions of audit findings.
+    pub(crate) pinned: Vec<Pinned>,
 }
 
 impl Config {
     /// Reads the nearest `jeito.toml`, if the project has one.
     pub(crate) fn find(environment: &Environment) -> Result<Self, Failure> {
-        let dirs = std::iter::once(environment.working_dir.clone()).chain(environment.project_dirs());
-        let mut paths = dirs.map(|dir| dir.join("jeito.toml"));
-        paths.find(|path| path.is_file()).map_or_else(|| Ok(Self::default()), |path| Self::read(&path))
+        Self::locate(environment).map_or_else(|| Ok(Self::default()), |path| Self::read(&path))
     }
 
-    fn read(path: &Path) -> Result<Self, Failure> {
+    pub(crate) fn locate(environment: &Environment) -> Option<PathBuf> {
+        let dirs = std::iter::once(environment.working_dir.clone()).chain(environment.project_dirs());
+        dirs.map(|dir| dir.join("jeito.toml")).find(|path| path.is_file())
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
         let text = std::fs::read_to_string(path)
             .map_err(|error| Failure::unusable(format!("{}: {error}", path.display()), "save it as UTF-8"))?;
         let invalid = |offset: usize, cause: &str, hint: &str| {
@@ -91,6 +99,14 @@ impl Config {
         let file: File = toml::from_str(&text).map_err(malformed)?;
         let rule = |name: &Spanned<String>| {
             let unknown = || {
+                if jeito_audit::Rule::named(name.get_ref()).is_some() {
+                    let hint = "suppress one finding at a time, with its `fingerprint` from `jeito audit`";
+                    return invalid(
+                        name.span().start,
+                        &format!("`{name}` is a rule of `audit`, which cannot be set aside as a whole"),
+                        hint,
+                    );
+                }
                 invalid(
                     name.span().start,
                     &format!("there is no rule `{name}`"),
@@ -116,7 +132,7 @@ impl Config {
             };
             config.policy.severities.insert(rule(name)?, severity);
         }
-        for Suppress { rule: name, path: pattern, reason } in &file.suppress {
+        for Suppress { rule: name, path: pattern, reason, fingerprint } in &file.suppress {
             if reason.get_ref().trim().is_empty() {
                 return Err(invalid(
                     reason.span().start,
@@ -124,16 +140,25 @@ impl Config {
                     "say why the finding does not apply",
                 ));
             }
-            let suppression = Suppression::new(
-                rule(name)?,
-                path.parent().unwrap_or(path),
-                pattern.get_ref(),
-                reason.get_ref(),
-            );
-            config.policy.suppressions.push(
-                suppression
-                    .map_err(|cause| invalid(pattern.span().start, &cause, "give a path or a glob"))?,
-            );
+            let of_audit = jeito_audit::Rule::named(name.get_ref()).filter(|_| fingerprint.is_some());
+            let rule = of_audit.map_or_else(|| rule(name), |rule| Ok(rule.name))?;
+            let suppression =
+                Suppression::new(rule, path.parent().unwrap_or(path), pattern.get_ref(), reason.get_ref())
+                    .map_err(|cause| invalid(pattern.span().start, &cause, "give a path or a glob"))?;
+            match fingerprint.clone() {
+                None => config.policy.suppressions.push(suppression),
+                Some(_) if of_audit.is_none() => {
+                    return Err(invalid(
+                        name.span().start,
+                        "only a rule of `audit` takes a fingerprint",
+                        "remove it",
+                    ));
+                }
+                Some(fingerprint) => {
+                    let summary = format!("{rule} {fingerprint} in {pattern}: {reason}");
+                    config.pinned.push(Pinned { suppression, fingerprint, summary });
+                }
+            }
         }
         Ok(config)
     }

@@ -83,6 +83,11 @@ impl Context {
         outcome
     }
 
+    /// For an audit, whose reach no file of the project may narrow.
+    pub(crate) fn chosen_or_all_hosts(&self) -> &[Host] {
+        if self.chosen_hosts.is_empty() { Host::ALL } else { &self.chosen_hosts }
+    }
+
     pub(crate) fn host_or(&self, default: Host) -> Host {
         self.chosen_hosts.first().copied().unwrap_or(default)
     }

@@ -42,6 +42,7 @@ fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Resu
         Command::List(arguments) => commands::list::run(&arguments, context, output),
         Command::Why(arguments) => commands::why::run(&arguments, context, output),
         Command::Check(arguments) => commands::check::run(&arguments, context, output),
+        Command::Audit(arguments) => commands::audit::run(&arguments, context, output),
         Command::Explain(arguments) => commands::explain::run(&arguments, output),
         Command::New(arguments) => commands::new::run(&arguments, context, output),
         Command::Catalog(arguments) => commands::catalog::run(&arguments, context, output),

@@ -29,6 +29,7 @@ fn summaries() -> impl Iterator<Item = (&'static str, &'static str)> {
     Lint::ALL
         .iter()
         .map(|lint| (lint.name, lint.summary))
+        .chain(jeito_audit::Rule::ALL.iter().map(|rule| (rule.name, rule.summary)))
         .chain(other_reasons().map(|rule| (rule.name(), rule.summary())))
 }
 
@@ -50,6 +51,10 @@ pub(crate) fn run(arguments: &Arguments, output: &mut Output) -> Result<(), Fail
     }
     if output.is_json {
         let rules = chosen.iter().map(|&(name, summary)| {
+            if let Some(rule) = jeito_audit::Rule::named(name) {
+                let example = rule.example.map(|(wrong, right)| json!({ "host": null, "wrong": wrong, "right": right }));
+                return json!({ "name": name, "summary": summary, "explanation": rule.explanation, "example": example });
+            }
             let example = Lint::named(name).and_then(|lint| lint.example).map(|example| json!({ "host": example.host, "wrong": example.wrong, "right": example.right }));
             json!({ "name": name, "summary": summary, "explanation": Lint::named(name).map(|lint| lint.explanation), "example": example })
         });
@@ -59,10 +64,10 @@ pub(crate) fn run(arguments: &Arguments, output: &mut Output) -> Result<(), Fail
         return Ok(output.stdout.write_all(manual().as_bytes())?);
     }
     for (name, summary) in chosen {
-        match (Lint::named(name), &arguments.rule) {
-            (Some(lint), Some(_)) => {
-                write!(output.stdout, "{}", page(lint, Output::columns().unwrap_or(usize::MAX).min(100)))?;
-            }
+        let width = Output::columns().unwrap_or(usize::MAX).min(100);
+        match (Lint::named(name), jeito_audit::Rule::named(name), &arguments.rule) {
+            (Some(lint), _, Some(_)) => write!(output.stdout, "{}", page(lint, width))?,
+            (_, Some(rule), Some(_)) => write!(output.stdout, "{}", audit_page(rule, width))?,
             _ => writeln!(output.stdout, "{name:24} {summary}")?,
         }
     }
@@ -70,17 +75,23 @@ pub(crate) fn run(arguments: &Arguments, output: &mut Output) -> Result<(), Fail
 }
 
 fn page(lint: &Lint, width: usize) -> String {
-    let wrapped =
-        crate::output::text::wrapped(&format!("{} {}", lint.summary, lint.explanation), width).join("\n");
-    let mut page = format!("## {}\n\n{wrapped}\n", lint.name);
-    if let Some(example) = lint.example {
+    let example = lint.example.map(|example| {
         let host =
             if lint.is_for_standard() { String::new() } else { format!(", on {}", example.host.title()) };
-        _ = write!(
-            page,
-            "\nWrong{host}:\n\n````text\n{}````\n\nRight:\n\n````text\n{}````\n",
-            example.wrong, example.right
-        );
+        (host, example.wrong, example.right)
+    });
+    any_page(lint.name, &format!("{} {}", lint.summary, lint.explanation), example, width)
+}
+
+fn audit_page(rule: &jeito_audit::Rule, width: usize) -> String {
+    let text = format!("{} {} What to do: {}.", rule.summary, rule.explanation, rule.hint);
+    any_page(rule.name, &text, rule.example.map(|(wrong, right)| (String::new(), wrong, right)), width)
+}
+
+fn any_page(name: &str, text: &str, example: Option<(String, &str, &str)>, width: usize) -> String {
+    let mut page = format!("## {name}\n\n{}\n", crate::output::text::wrapped(text, width).join("\n"));
+    if let Some((host, wrong, right)) = example {
+        _ = write!(page, "\nWrong{host}:\n\n````text\n{wrong}````\n\nRight:\n\n````text\n{right}````\n");
     }
     page
 }
@@ -90,9 +101,15 @@ fn manual() -> String {
     for lint in Lint::ALL {
         _ = writeln!(manual, "| [`{0}`](#{0}) | {1} |", lint.name, lint.summary);
     }
+    manual.push_str("\nThese are the rules of [`jeito audit`](audit.md).\n\n| Rule | Finds |\n|---|---|\n");
+    for rule in jeito_audit::Rule::ALL {
+        _ = writeln!(manual, "| [`{0}`](#{0}) | {1} |", rule.name, rule.summary);
+    }
     manual.push_str("\nThese reasons also appear in output. They are no fault in a skill, so `check` does not report them.\n\n| Reason | Meaning |\n|---|---|\n");
     for rule in other_reasons() {
         _ = writeln!(manual, "| `{rule}` | {} |", rule.summary());
     }
-    Lint::ALL.iter().fold(manual, |manual, lint| format!("{manual}\n{}", page(lint, 120)))
+    let pages = Lint::ALL.iter().map(|lint| page(lint, 120));
+    let pages = pages.chain(jeito_audit::Rule::ALL.iter().map(|rule| audit_page(rule, 120)));
+    pages.fold(manual, |manual, page| format!("{manual}\n{page}"))
 }

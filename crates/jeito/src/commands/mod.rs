@@ -1,5 +1,6 @@
 //! A module per command. Each one asks the library and presents the answer.
 
+pub(crate) mod audit;
 pub(crate) mod can;
 pub(crate) mod catalog;
 pub(crate) mod check;

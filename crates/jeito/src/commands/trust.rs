@@ -26,7 +26,7 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     if arguments.revoke {
         library.revoke_trust().map_err(Failure::from_reason)?;
     }
-    let trust = library.trust().map_err(Failure::from_reason)?;
+    let trust = super::audit::suppress::trust(library)?;
     if !output.is_json && !arguments.revoke {
         show(&trust, output)?;
     }

@@ -1,6 +1,9 @@
 //! All printing. Results go to stdout and everything else to stderr; a skill's text stays text in both.
 
+pub(crate) mod github;
 mod json;
+pub(crate) mod remark;
+pub(crate) mod sarif;
 pub(crate) mod text;
 
 use std::fmt::{self, Display};

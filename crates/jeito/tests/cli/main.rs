@@ -1,6 +1,7 @@
 //! The built binary, run as a user would, in a throwaway home.
 #![cfg(unix)]
 
+mod audit;
 mod check;
 mod docs;
 mod doctor;

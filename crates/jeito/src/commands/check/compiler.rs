@@ -2,46 +2,20 @@
 
 use std::io::{self, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use jeito_check::{Finding, Report, Safety, Severity};
 
-use crate::output::text::{counted, grouped, inert};
-use crate::output::{BOLD, DIM, Output};
+use crate::output::text::{counted, grouped};
+use crate::output::{BOLD, Output};
 
 pub(crate) fn finding(finding: &Finding, output: &mut Output) -> io::Result<()> {
-    let level = match finding.severity {
-        Severity::Error => Level::ERROR,
-        Severity::Warning => Level::WARNING,
-        Severity::Advice => Level::INFO.with_name("advice"),
-    };
-    let path = output.place(&finding.path, None);
-    let mut group = Group::with_title(level.primary_title(output.brief(&finding.message)).id(finding.rule));
-    let line = finding.excerpt.as_ref().map(|excerpt| (inert(&excerpt.text), excerpt.span.clone()));
-    group = match &line {
-        Some((text, span)) => group.element(
-            Snippet::source(text.as_str())
-                .line_start(finding.line)
-                .path(path)
-                .annotation(AnnotationKind::Primary.span(span.clone())),
-        ),
-        None if finding.line > 1 => group.element(Origin::path(path).line(finding.line)),
-        None => group.element(Origin::path(path)),
-    };
     let hosts: Vec<&str> = finding.hosts.iter().map(|host| host.id()).collect();
     let fix = match finding.fix() {
         Some(Safety::Safe) => " (--fix does it)",
         Some(Safety::Unsafe) => " (--fix --unsafe-fixes does it)",
         None => "",
     };
-    let notes = (!hosts.is_empty()).then(|| Level::NOTE.with_name("on").message(hosts.join(", ")));
-    group =
-        group.elements(notes).element(Level::HELP.message(format!("{}{fix}", output.brief(&finding.hint))));
-    let renderer = if output.paint.has_colour { Renderer::styled() } else { Renderer::plain() };
-    writeln!(
-        output.stdout,
-        "{}\n",
-        renderer.term_width(Output::columns().unwrap_or(140).max(40)).render(&[group])
-    )
+    let on = hosts.join(", ");
+    super::remark(finding, None).write((!hosts.is_empty()).then_some(("on", &on)), fix, output)
 }
 
 pub(super) fn write(
@@ -53,13 +27,7 @@ pub(super) fn write(
     shown.iter().try_for_each(|shown| finding(shown, output))?;
     let paint = output.paint;
     for (finding, reason) in &report.suppressed {
-        let line = format!(
-            "suppressed[{}]: {}: {}",
-            finding.rule,
-            output.place(&finding.path, Some(finding.line)),
-            output.brief(reason)
-        );
-        writeln!(output.stdout, "{}", paint.with(DIM, line))?;
+        super::remark(finding, Some(reason)).write(None, "", output)?;
     }
     let [errors, warnings, advice] =
         [Severity::Error, Severity::Warning, Severity::Advice].map(|severity| report.count(severity));

