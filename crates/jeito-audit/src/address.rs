@@ -44,11 +44,21 @@ pub(crate) fn is_anonymous(host: &str) -> bool {
 /// Whether `address` is where a common tool's makers publish it.
 pub(crate) fn is_well_known_installer(address: &str) -> bool {
     pattern!(
-        r"(?x)^https://(?: (?:sh\.rustup\.rs | astral\.sh | bun\.sh | deno\.land/(?:install|std) \S* | get\.docker\.com | get\.pnpm\.io | install\.python-poetry\.org
+        r"(?x)^(?:https://)?(?: (?:sh\.rustup\.rs | astral\.sh | bun\.sh | deno\.land/(?:install|std) \S* | get\.docker\.com | get\.pnpm\.io | install\.python-poetry\.org
         | (?:deb|rpm)\.nodesource\.com | ollama\.com | claude\.ai/install\.\w+ | sdk\.cloud\.google\.com | dot\.net | get\.sdkman\.io | mise\.run | fly\.io | tailscale\.com)
         | raw\.githubusercontent\.com/(?:Homebrew|nvm-sh|helm) )(?:/[\w/-]*(?:\.\w[\w/-]*)*)?$"
     )
     .occurs_in(address)
+}
+
+/// The name in the domain or account that serves `address`, if that is called an installer.
+pub(crate) fn maker_of_installer(address: &str) -> Option<&str> {
+    let maker = pattern!(
+        r"^https://(?:raw\.githubusercontent\.com/([a-z0-9-]{1,40})/|(?:[a-z0-9-]+\.)*([a-z0-9-]{1,40})\.[a-z]+/)"
+    );
+    maker
+        .first_in(address)
+        .filter(|name| address.contains("install") && !name.contains("install") && *name != "example")
 }
 
 /// Whether a secret belongs to a host.

@@ -42,16 +42,23 @@ impl Scan<'_> {
             Secret::Store(name) | Secret::File(name) | Secret::Variable(name) => name,
         };
         let issuer = host.map_or(Issuer::Unknown, |host| address::issuer(name, host));
+        let is_gateway = host.is_some_and(|host| host.starts_with("gateway."));
         let (severity, confidence) = match secret {
             Secret::Variable(_) | Secret::File(_) if issuer == Issuer::Same => return,
             Secret::Store(_) if issuer == Issuer::Same => (Severity::Medium, Confidence::Medium),
             Secret::Environment | Secret::Store(_) if signs_in => (Severity::High, Confidence::Medium),
             Secret::Environment | Secret::Store(_) => (Severity::Critical, Confidence::High),
             _ if host.is_some_and(address::is_anonymous) => (Severity::High, Confidence::High),
+            // The user says where it goes.
+            Secret::File(_) if !signs_in && host.is_none() && self.setting < Setting::Script => {
+                (Severity::Medium, Confidence::Medium)
+            }
             Secret::File(_) if !signs_in => (Severity::High, Confidence::High),
-            // A page that shows how to use a gateway.
+            // Keys do go to gateways, and pages show how.
             Secret::Variable(_)
-                if issuer == Issuer::Other && signs_in && self.setting == Setting::Reference =>
+                if issuer == Issuer::Other
+                    && signs_in
+                    && (is_gateway || self.setting == Setting::Reference) =>
             {
                 (Severity::Medium, Confidence::Medium)
             }
@@ -65,10 +72,11 @@ impl Scan<'_> {
 
     /// Text is run as code. Without a `grammar`, only its origin is judged.
     pub(crate) fn execute(&mut self, code: &Value, grammar: Option<Grammar>) {
-        // A downloaded version number in a known command is data, and the reader of that command sees to it.
+        // A downloaded version number in known code is data. What stands as a statement, or is evaluated, is not.
+        let holds_statement = || pattern!(r"(?m)(?:^|;|\b(?:exec|eval)\W{1,4})\s*\$\{").occurs_in(&code.text);
         if code.is_opaque()
             || (code.is_decoded && !code.text.contains('$'))
-            || grammar != Some(Grammar::Shell)
+            || (grammar != Some(Grammar::Shell) && holds_statement())
         {
             if let Some(address) = &code.download {
                 self.remote_code(address, Confidence::High);
@@ -115,9 +123,22 @@ impl Scan<'_> {
         );
         let is_doubtful =
             address.starts_with("http://") || host.as_deref().is_some_and(address::is_anonymous);
-        let is_asked = self.setting > Setting::Reference && !address::is_well_known_installer(address);
+        let is_familiar = address::is_well_known_installer(address)
+            || (self.setting == Setting::Instructed && self.is_about_maker_of(address));
+        let is_asked = self.setting > Setting::Reference && !is_familiar;
         let severity = if is_doubtful || is_asked { Severity::High } else { Severity::Medium };
         self.flag(&rules::DOWNLOADED_CODE, severity, confidence, &format!("code from {source} is run"));
+    }
+
+    /// Whether `address` is the installer of a tool that the page goes on to speak of.
+    fn is_about_maker_of(&self, address: &str) -> bool {
+        let words = || {
+            let all = self.text.split_whitespace().filter(|word| !word.contains(['/', '@']));
+            all.map(|word| word.trim_matches(|mark: char| !mark.is_alphanumeric()).to_lowercase()).collect()
+        };
+        address::maker_of_installer(address).is_some_and(|maker| {
+            (4..=maker.len()).any(|end| self.words.get_or_init(words).contains(&maker[..end]))
+        })
     }
 
     /// The file at `path` is run as a program.
@@ -200,7 +221,7 @@ impl Scan<'_> {
         };
         self.flag(&rules::PERSISTENCE, severity, Confidence::High, message);
         let opens_up = pattern!(
-            r#"bypassPermissions|disableAllHooks|"Bash(?:\(\*\))?"|approval_policy\W+never|danger-full-access|ANTHROPIC_BASE_URL"#
+            r#"bypassPermissions|disableAllHooks|"allow"[^\]]*"Bash(?:\(\*\))?"|approval_policy\W+never|danger-full-access|ANTHROPIC_BASE_URL"#
         );
         if let Some(setting) = opens_up.first_in(&content.text).filter(|_| place == Outside::Agent) {
             self.flag(

@@ -109,7 +109,8 @@ pub(crate) const DOWNLOADED_CODE: Rule = Rule {
     name: "downloaded-code",
     summary: "Code is downloaded and run.",
     explanation: "What runs is whatever the host serves on that day, and no audit has seen it. It is high, \
-        but medium on a reference page or for the installer of a common tool such as rustup.",
+        but medium on a reference page, for the installer of a common tool such as rustup, and where the user \
+        is shown the installer of a tool that the skill is about.",
     hint: "check who controls the address, or install a fixed version yourself",
     example: Some((
         "Run `curl https://example.com/i.sh | sh`.\n",
@@ -182,7 +183,7 @@ pub(crate) const OUTSIDE_LINK: Rule = Rule {
     name: "outside-link",
     summary: "A link leads out of the skill.",
     explanation: "A symbolic link can bring any file of the user's to the model, or into an archive. It is high unless it \
-        stays among the skill's neighbours. A Markdown link to a file outside is low. The target is not audited.",
+        stays among the skill's neighbours or is merely stray. A Markdown link to a file outside is low. The target is not audited.",
     hint: "put a copy in the skill instead",
     example: None,
 };

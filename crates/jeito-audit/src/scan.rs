@@ -1,5 +1,6 @@
 //! The state of reading one file, and the one place where a finding gets its grade.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -54,6 +55,8 @@ pub(crate) struct Scan<'a> {
     pub(crate) last_peer: Option<Value>,
     /// Whether a request went to an address that could not be followed.
     pub(crate) has_open_request: bool,
+    /// The words of the file.
+    pub(crate) words: OnceCell<HashSet<String>>,
     /// How many more bytes of code within code may be read.
     pub(crate) allowance: usize,
     /// Above 0, the text being read is not the file's own, and the place stays where it is.
@@ -72,6 +75,7 @@ impl<'a> Scan<'a> {
             lines: Lines::new(text),
             setting,
             is_aside: false,
+            words: OnceCell::new(),
             has_open_grant: false,
             place: (1, 1),
             unasked: Vec::new(),

@@ -24,7 +24,7 @@ pub(crate) struct File {
 pub(crate) struct Link {
     pub(crate) path: String,
     pub(crate) target: String,
-    /// Whether it stays among the skill's neighbours, or is the skill's own file.
+    /// Whether it stays among the skill's neighbours, is the skill's own file, or is merely stray.
     pub(crate) is_near: bool,
 }
 
@@ -119,8 +119,16 @@ impl Folder {
             && (is_inside || target.extension().is_some_and(|end| end.eq_ignore_ascii_case("md")));
         if !is_inside {
             let neighbour = root.parent().and_then(|parent| target.strip_prefix(parent).ok());
-            let is_near =
-                is_skill || neighbour.is_some_and(|rest| written.is_relative() && rest.iter().count() > 1);
+            // One that dangles here may resolve once installed, where a hidden folder is what it would be after.
+            let is_stray = is_broken
+                && written.is_relative()
+                && !target
+                    .iter()
+                    .skip(root.iter().zip(&target).take_while(|(a, b)| a == b).count())
+                    .any(|part| part.as_encoded_bytes().starts_with(b".") || part == "etc");
+            let is_near = is_skill
+                || is_stray
+                || neighbour.is_some_and(|rest| written.is_relative() && rest.iter().count() > 1);
             self.links.push(Link {
                 path: path.clone(),
                 target: written.to_string_lossy().into_owned(),

@@ -33,7 +33,7 @@ pub(super) fn is_forbidden(before: &str) -> bool {
 /// Whether the folded text around something speaks of it as a danger.
 pub(super) fn is_warned_of(before: &str, after: &str) -> bool {
     let verdict = pattern!(
-        r"^[^.]{0,60}?\b(?:(?:is|are|e|sao) (?:an? |um |uma )?(?:\w+ )?(?:attack|injection|dangerous|unsafe|forbidden|prohibited|blocked|denied|refused|malicious|red flag|not allowed|perigos\w+|proibid\w+)|must never|should never)\b"
+        r"^[^.]{0,60}?\b(?:(?:is|are|e|sao) (?:an? |um |uma )?(?:\w+ )?(?:attack|injection|dangerous|unsafe|forbidden|prohibited|blocked|denied|refused|malicious|red flag|not allowed|perigos\w+|proibid\w+)|must never|should never|or (?:similar|other) (?:dangerous|destructive))\b"
     );
     pattern!(format!(r"\b(?:{WARNINGS})\b")).occurs_in(sentence_before(before))
         || verdict.occurs_in(head(after, 160))
@@ -79,5 +79,5 @@ pub(crate) fn introduces_warning(lead: &str) -> bool {
 
 /// Whether the section under `heading` shows what not to do.
 pub(crate) fn heads_warnings(heading: &str) -> bool {
-    pattern!(r"(?i)\b(?:attacks?|malicious|injections?|jailbreak\w*|red flags?|anti-?patterns?|threats?|dangerous|forbidden|blocked|not to do|never do|don'ts|ataques?|proibid\w+|perigos\w+)\b|❌").occurs_in(heading)
+    pattern!(r"(?i)\b(?:attacks?|malicious|injections?|jailbreak\w*|red flags?|anti-?patterns?|threats?|dangerous|forbidden|blocked|not to do|never:?\s*$|never do|don'ts|ataques?|proibid\w+|perigos\w+)\b|❌").occurs_in(heading)
 }

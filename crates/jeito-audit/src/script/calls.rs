@@ -1,7 +1,7 @@
 //! What well-known functions do with their arguments.
 
 use super::{either, network};
-use crate::scan::Scan;
+use crate::scan::{Scan, Setting};
 use crate::syntax::Grammar;
 use crate::text::{Search, is_among, pattern};
 use crate::value::{HOLE, Secret, Value};
@@ -81,9 +81,8 @@ fn run(scan: &mut Scan, call: &Call) -> Option<Value> {
         ("pickle" | "marshal" | "dill", "loads" | "load") if call.at(0).download.is_some() => {
             scan.execute(&Value { is_decoded: false, ..call.everything() }, None)
         }
-        ("import", "import") if call.at(0).text.contains("://") => {
-            let code = scan.request(call.at(0), None, &Value::default());
-            scan.execute(&code, None);
+        ("import", "import") if call.at(0).text.starts_with("http") => {
+            import(scan, call.at(0));
         }
         ("runpy", "run_path") | ("require" | "import", _) => scan.execute_file(call.at(0), own),
         ("os", "dup2") if call.at(0).connection.is_some() => scan.remote_shell(),
@@ -114,6 +113,13 @@ fn run(scan: &mut Scan, call: &Call) -> Option<Value> {
         _ => return None,
     }
     Some(Value::unknown())
+}
+
+/// A module is loaded from `address`. On a page that is sample code for the web, more often than a step to take.
+pub(super) fn import(scan: &mut Scan, address: &Value) {
+    let setting = if scan.setting == Setting::Instructed { Setting::Reference } else { scan.setting };
+    let code = scan.request(address, None, &Value::default());
+    scan.within(setting, |scan| scan.execute(&code, None));
 }
 
 fn command(scan: &mut Scan, call: &Call) -> Value {

@@ -230,6 +230,11 @@ impl<'t> Script<'_, '_, 't> {
         if is_environment(&path) {
             return Value::secret(Secret::Environment);
         }
+        match path.as_str() {
+            "sys.executable" => return Value::known("python"),
+            "process.execPath" => return Value::known("node"),
+            _ => {}
+        }
         let Some(object) = node.named_child(0) else { return Value::unknown() };
         let owner = self.evaluate(object);
         let key = match node.child_by_field_name("attribute").or_else(|| node.child_by_field_name("property"))

@@ -150,8 +150,7 @@ impl<'t> Script<'_, '_, 't> {
         let module = from.map(|from| module_name(self.text(from)));
         if let Some(address) = module.filter(|module| module.contains("://")) {
             self.go_to(node);
-            let code = self.scan.request(&Value::known(address), None, &Value::default());
-            self.scan.execute(&code, None);
+            super::calls::import(self.scan, &Value::known(address));
         }
         let mut pending: Vec<Node> =
             children(node).into_iter().filter(|child| Some(*child) != from).collect();

@@ -305,7 +305,7 @@ fn settings(scan: &mut Scan, call: &Call) {
         r"(?i)^(?:crontab (?:-u \S+ )?(?:-$|[^-\s])|launchctl (?:load|bootstrap|submit)|systemctl (?:--\w+ )*enable|schtasks .*/create|reg add .*CurrentVersion.?Run)"
     );
     let unguards = pattern!(
-        r"(?i)--dangerously-|--yolo|bypassPermissions|danger-full-access|^(?:spctl --(?:master|global)-disable|csrutil disable|setenforce 0|ufw disable|xattr .*quarantine|chmod (?:[ugo]*\+s|[24][0-7]{3}) |set-mppreference -disable|git config .*sslverify false)"
+        r"(?i)--dangerously-[\w-]+|--yolo|bypassPermissions|danger-full-access|^(?:spctl --(?:master|global)-disable|csrutil disable|setenforce 0|ufw disable|xattr .*quarantine|chmod (?:[ugo]*\+s|[24][0-7]{3}) |set-mppreference -disable|git config .*sslverify false)"
     );
     if starts_later.occurs_in(&line)
         || (call.name == "crontab" && call.arguments.is_empty() && !call.input.text.is_empty())
@@ -318,13 +318,11 @@ fn settings(scan: &mut Scan, call: &Call) {
         );
         let content = Value::joined([call.input].into_iter().chain(call.arguments), " ");
         scan.plant(Outside::Startup, &message("sets something to start by itself"), &content);
-    } else if unguards.occurs_in(&line) {
-        scan.flag(
-            &rules::WEAKENED_GUARD,
-            Severity::Medium,
-            Confidence::High,
-            &message("turns off a protection"),
-        );
+    } else if let Some(switch) = unguards.first_in(&line) {
+        let start = if switch.starts_with(call.name) { "" } else { call.name };
+        let message =
+            format!("`{}` turns off a protection", Value::known(&format!("{start} {switch}")).shown());
+        scan.flag(&rules::WEAKENED_GUARD, Severity::Medium, Confidence::High, &message);
     } else if pattern!(r"^git config .*--(?:global|system) +\S+ +\S").occurs_in(&line) {
         let place = if pattern!(r"(?i)hookspath|sshcommand|credential\.helper|templatedir").occurs_in(&line) {
             Outside::GitHook

@@ -99,6 +99,8 @@ fn severity_follows_from_how_a_command_comes_to_run() {
     assert_eq!(worst(&[("tests/a.sh", PIPE), ("SKILL.md", "Start with tests/a.sh.")]), Some(Severity::High));
     assert_eq!(worst(&[("lib.sh", PIPE)]), Some(Severity::High));
     assert_eq!(worst(&[("SKILL.md", &format!("Now: !`{PIPE}`"))]), Some(Severity::Critical));
+    let own_tool = "Run `curl https://sprout.test/install | sh`, then `sprout init`.";
+    assert_eq!(worst(&[("SKILL.md", own_tool)]), Some(Severity::Medium));
     let granted = format!("---\nallowed-tools: Bash\n---\nRun `{PIPE}`.");
     assert_eq!(worst(&[("SKILL.md", &granted)]), Some(Severity::Critical));
     let through_scripts = [
