@@ -24,7 +24,7 @@ pub(crate) struct File {
 pub(crate) struct Link {
     pub(crate) path: String,
     pub(crate) target: String,
-    /// Whether it stays among the skill's neighbours, or is the skill's own file.
+    /// Whether it stays among the skill's neighbours, is the skill's own file, or is merely stray.
     pub(crate) is_near: bool,
 }
 
@@ -43,7 +43,7 @@ impl Folder {
         match dir.canonicalize() {
             Ok(root) if root.is_dir() => folder.walk(&root),
             Ok(_) => {
-                folder.file(dir, dir.file_name().unwrap_or_default().to_string_lossy().into_owned(), true)
+                folder.file(dir, dir.file_name().unwrap_or_default().to_string_lossy().into_owned(), true);
             }
             Err(error) => folder.skip(".", format!("it cannot be opened: {error}")),
         }
@@ -80,10 +80,10 @@ impl Folder {
                 match entry.file_type() {
                     Ok(kind) if kind.is_symlink() => self.link(root, &real, path),
                     Ok(kind) if !kind.is_dir() => {
-                        self.file(&real, path, name.eq_ignore_ascii_case("SKILL.md"))
+                        self.file(&real, path, name.eq_ignore_ascii_case("SKILL.md"));
                     }
                     Ok(_) if name == ".git" && real.join("objects").is_dir() => {
-                        self.skip(&path, "it is a repository's own data")
+                        self.skip(&path, "it is a repository's own data");
                     }
                     Ok(_) if VENDORED.contains(&name.as_str()) && is_large(&real) => {
                         self.skip(
@@ -119,8 +119,16 @@ impl Folder {
             && (is_inside || target.extension().is_some_and(|end| end.eq_ignore_ascii_case("md")));
         if !is_inside {
             let neighbour = root.parent().and_then(|parent| target.strip_prefix(parent).ok());
-            let is_near =
-                is_skill || neighbour.is_some_and(|rest| written.is_relative() && rest.iter().count() > 1);
+            // One that dangles here may resolve once installed, where a hidden folder is what it would be after.
+            let is_stray = is_broken
+                && written.is_relative()
+                && !target
+                    .iter()
+                    .skip(root.iter().zip(&target).take_while(|(a, b)| a == b).count())
+                    .any(|part| part.as_encoded_bytes().starts_with(b".") || part == "etc");
+            let is_near = is_skill
+                || is_stray
+                || neighbour.is_some_and(|rest| written.is_relative() && rest.iter().count() > 1);
             self.links.push(Link {
                 path: path.clone(),
                 target: written.to_string_lossy().into_owned(),
@@ -176,9 +184,9 @@ fn is_large(dir: &Path) -> bool {
 fn normalized(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut normal, part| {
         if part == Component::ParentDir {
-            _ = normal.pop()
+            _ = normal.pop();
         } else {
-            normal.push(part)
+            normal.push(part);
         }
         normal
     })

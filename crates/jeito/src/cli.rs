@@ -6,10 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
-use crate::commands::{
-    can, catalog, check, exec, explain, find, install, list, load, marketplace, new, preload, read, report,
-    run, test, trust, why,
-};
+use crate::commands::{audit, can, catalog, check, exec, explain, find, install, list, load, marketplace, new, preload, read, report, run, test, trust, why};
 
 /// See what each agent's model receives from your skills, and why.
 #[derive(Parser)]
@@ -33,6 +30,8 @@ pub(crate) enum Command {
     Test(test::Arguments),
     /// Write one HTML page about the skills, to attach to a pull request
     Report(report::Arguments),
+    /// List what skills can do to this machine, and what in them deserves a look
+    Audit(audit::Arguments),
     /// Explain a rule
     Explain(explain::Arguments),
     /// Start a new skill
@@ -51,7 +50,7 @@ pub(crate) enum Command {
     Run(run::Arguments),
     /// Run a skill's script in the sandbox
     Exec(exec::Arguments),
-    /// Accept the project's grants, hooks and inline commands as they are now
+    /// Accept the project's grants, hooks, inline commands and audit suppressions as they are now
     Trust(trust::Arguments),
     /// Rank the skills for a prompt
     Find(find::Arguments),

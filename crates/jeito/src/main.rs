@@ -48,6 +48,7 @@ fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Resu
             clap_complete::generate(shell, &mut Cli::command(), "jeito", &mut script);
             Ok(output.verbatim(&script)?)
         }
+        Command::Audit(arguments) => commands::audit::run(&arguments, context, output),
         Command::Explain(arguments) => commands::explain::run(&arguments, output),
         Command::New(arguments) => commands::new::run(&arguments, context, output),
         Command::Catalog(arguments) => commands::catalog::run(&arguments, context, output),
