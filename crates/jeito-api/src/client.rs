@@ -208,7 +208,19 @@ impl Client {
         }
     }
 
-    fn prepare<B>(&self, mut request: RequestBuilder<B>) -> RequestBuilder<B> {
+    pub(crate) fn agent(&self) -> &Agent {
+        &self.shared.agent
+    }
+
+    pub(crate) fn endpoint(&self) -> &Endpoint {
+        &self.shared.endpoint
+    }
+
+    pub(crate) fn explain(&self, failure: &Failure) -> Error {
+        failure.explain(&self.shared.endpoint, &self.shared.secrets)
+    }
+
+    pub(crate) fn prepare<B>(&self, mut request: RequestBuilder<B>) -> RequestBuilder<B> {
         if let Some(headers) = request.headers_mut() {
             headers.extend(self.shared.endpoint.headers.clone());
         }
@@ -221,14 +233,14 @@ impl Client {
             .build()
     }
 
-    fn wait_or_give_up(
+    pub(crate) fn wait_or_give_up(
         &self,
         failure: &Failure,
         advice: Advice,
         tries: &mut Tries,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<(), Error> {
-        let mut error = failure.explain(&self.shared.endpoint, &self.shared.secrets);
+        let mut error = self.explain(failure);
         let is_transient = error.kind == ErrorKind::Unavailable;
         tries.failed += 1;
         let wait = advice.wait(is_transient, tries.retries, self.limits.first_wait);
@@ -264,14 +276,14 @@ impl fmt::Debug for Client {
 }
 
 #[derive(Default)]
-struct Tries {
+pub(crate) struct Tries {
     failed: u32,
     /// Those that count against the limit. A try without a rejected parameter does not.
     retries: u32,
 }
 
 /// The body of a successful response. The advice is kept either way, since that body may yet break.
-fn accept(
+pub(crate) fn accept(
     sent: Result<Response<Body>, ureq::Error>,
     advice: &mut Advice,
 ) -> Result<impl Read + use<>, Failure> {

@@ -50,14 +50,15 @@ impl Protocol {
         }
     }
 
+    pub(crate) fn is_set_up(self, variables: Variables) -> bool {
+        let mut names = self.key_variables().iter().copied().chain([self.url_variable()]);
+        names.any(|name| variables.get(name).is_some())
+    }
+
     fn choose(variables: Variables, model: Option<&str>) -> Result<Self, Error> {
-        let is_set_up = |protocol: Self| {
-            let mut names = protocol.key_variables().iter().copied().chain([protocol.url_variable()]);
-            names.any(|name| variables.get(name).is_some())
-        };
         let is_claude =
             |model: &str| model.starts_with("claude-") || ["haiku", "sonnet", "opus"].contains(&model);
-        match (is_set_up(Self::Claude), is_set_up(Self::OpenAi)) {
+        match (Self::Claude.is_set_up(variables), Self::OpenAi.is_set_up(variables)) {
             (true, true) if !model.is_none_or(is_claude) => Ok(Self::OpenAi),
             (true, _) => Ok(Self::Claude),
             (false, true) => Ok(Self::OpenAi),

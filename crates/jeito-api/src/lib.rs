@@ -27,6 +27,7 @@
 //!   [`Limits`], and does without an optional parameter that the server rejects.
 //! - A conversation is a list of [`Message`]s. Put each reply into it as it came, and answer each [`ToolCall`] with a
 //!   [`Part::ToolResult`] in the next message.
+//! - [`Skills`] lists, downloads and uploads the skills of a Claude workspace, with the same set-up and retries.
 //! - An [`Error`] has a cause and a next step, and never a key.
 //!
 //! Inside, `claude` and `openai` each write a request and assemble a reply. The rest is shared: `endpoint`, `proxy`
@@ -42,11 +43,13 @@ mod endpoint;
 mod error;
 mod failure;
 mod json;
+mod multipart;
 mod openai;
 mod proxy;
 mod reply;
 mod retry;
 mod secrets;
+mod skills;
 mod sse;
 mod stream;
 
@@ -56,3 +59,4 @@ pub use endpoint::Protocol;
 pub use error::{Error, ErrorKind};
 pub use reply::{Reply, Stop, ToolCall, Usage};
 pub use secrets::SECRET_VARIABLES;
+pub use skills::{RemoteSkill, SkillVersion, Skills};

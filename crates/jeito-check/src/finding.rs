@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use jeito_core::{Host, Reason};
 use serde::{Deserialize, Serialize};
 
+use crate::Lint;
 use crate::fix::{Fix, Safety};
 
 /// How much a finding matters, judged by its consequence.
@@ -35,7 +36,7 @@ impl Severity {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Finding {
-    /// The name of its [`Lint`](crate::Lint).
+    /// The name of its [`Lint`].
     pub rule: &'static str,
     /// How much it matters.
     pub severity: Severity,
@@ -88,12 +89,24 @@ impl Finding {
         }
     }
 
+    /// A finding of `lint` about a whole file, for a lint that another crate runs.
+    pub fn of(
+        lint: &Lint,
+        severity: Severity,
+        path: &Path,
+        message: impl Into<String>,
+        hint: impl Into<String>,
+    ) -> Self {
+        Self { rule: lint.name, ..Self::new(severity, path, message, hint) }
+    }
+
     pub(crate) fn from_reason(severity: Severity, path: &Path, reason: &Reason) -> Self {
         Self::new(severity, path, reason.message.clone(), reason.hint.clone())
     }
 
     /// Moves the finding to the bytes `span` of `text`.
-    pub(crate) fn at(self, text: &str, span: Range<usize>) -> Self {
+    #[must_use]
+    pub fn at(self, text: &str, span: Range<usize>) -> Self {
         let start = text.floor_char_boundary(span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |end| end + 1);
         let line = text[line_start..].split('\n').next().unwrap_or_default().trim_end_matches('\r');

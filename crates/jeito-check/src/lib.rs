@@ -37,7 +37,7 @@ pub use fix::{Safety, yaml_string};
 pub use forecast::Forecast;
 pub use policy::{Policy, Report, Suppression};
 pub use repair::Repair;
-pub use rules::{Example, Lint};
+pub use rules::{Example, Lint, upload};
 pub use spec::{Standard, portable_name, reference_catalog};
 pub use survey::Survey;
 pub use why::{Answer, Diagnosis, Journey, Outcome, Stage, Step};

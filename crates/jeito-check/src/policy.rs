@@ -62,7 +62,8 @@ impl Report {
 }
 
 impl Policy {
-    pub(crate) fn apply(&self, mut findings: Vec<Finding>, skills: usize) -> Report {
+    /// Sorts, regrades and suppresses the `findings` of so many `skills`.
+    pub fn apply(&self, mut findings: Vec<Finding>, skills: usize) -> Report {
         findings.sort_by(|a, b| {
             (a.path.as_os_str(), a.line, b.severity).cmp(&(b.path.as_os_str(), b.line, a.severity))
         });

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
-use jeito_core::{Entry, Library, Mapping, Value, strict_frontmatter};
+use jeito_core::{Entry, Library, Mapping, Skill, Value, strict_frontmatter};
 use rayon::prelude::*;
 
 use crate::language::folded;
@@ -34,6 +34,14 @@ pub(crate) struct Submission<'a> {
 }
 
 impl Submission<'_> {
+    fn findings(&self) -> Vec<Finding> {
+        let of_one = |lint: &'static Lint| {
+            let findings = if let Check::Standard(check) = lint.check { check(self) } else { Vec::new() };
+            findings.into_iter().map(|finding| Finding { rule: lint.name, ..finding })
+        };
+        Lint::ALL.iter().flat_map(of_one).collect()
+    }
+
     pub(crate) fn entry(&self, key: &str) -> Option<&Entry> {
         self.frontmatter.as_ref().ok()?.entry(key)
     }
@@ -69,18 +77,30 @@ impl Submission<'_> {
     }
 }
 
+impl Standard {
+    /// The verdict on `frontmatter`, whose spans are in `text`, if it stood in the file `path`.
+    pub fn judge(self, path: &Path, text: &str, frontmatter: Mapping) -> Vec<Finding> {
+        Submission { standard: self, path, text, frontmatter: Ok(frontmatter) }.findings()
+    }
+}
+
 impl Survey {
     /// Gives the verdict of `standard` on each skill: an error means that it does not conform.
     pub fn conform(&self, standard: Standard, policy: &Policy) -> Report {
+        let verdicts = self.map_sightings(|sighting| verdict(sighting, standard));
+        policy.apply(verdicts.concat(), verdicts.len())
+    }
+
+    /// What `look` makes of each skill and near miss, given the first host's library. Commands are left out.
+    pub fn map_skills<T: Send>(&self, look: impl Fn(&Library, &Skill) -> T + Sync) -> Vec<T> {
+        self.map_sightings(|sighting| look(sighting.views[0].library, sighting.skill()))
+    }
+
+    fn map_sightings<T: Send>(&self, look: impl Fn(&Sighting) -> T + Sync) -> Vec<T> {
+        let is_command =
+            |sighting: &Sighting| sighting.skill().dir().is_none() && sighting.skill().standing.is_loaded();
         self.with_sightings(false, |sightings| {
-            let is_command = |sighting: &&Sighting| {
-                sighting.skill().dir().is_none() && sighting.skill().standing.is_loaded()
-            };
-            let skills: Vec<&Sighting> = sightings.iter().filter(|sighting| !is_command(sighting)).collect();
-            policy.apply(
-                skills.par_iter().flat_map_iter(|sighting| verdict(sighting, standard)).collect(),
-                skills.len(),
-            )
+            sightings.par_iter().filter(|sighting| !is_command(sighting)).map(&look).collect()
         })
     }
 }
@@ -98,12 +118,7 @@ fn verdict(sighting: &Sighting, standard: Standard) -> Vec<Finding> {
             Err(Finding::new(Severity::Error, &skill.path, "the file is not UTF-8", "save it as UTF-8"))
         }
     };
-    let submission = Submission { standard, path: &skill.path, text: text.unwrap_or_default(), frontmatter };
-    let of_one = |lint: &'static Lint| {
-        let findings = if let Check::Standard(check) = lint.check { check(&submission) } else { Vec::new() };
-        findings.into_iter().map(|finding| Finding { rule: lint.name, ..finding })
-    };
-    Lint::ALL.iter().flat_map(of_one).collect()
+    Submission { standard, path: &skill.path, text: text.unwrap_or_default(), frontmatter }.findings()
 }
 
 fn read(text: &str) -> Result<Mapping, (Range<usize>, String, String)> {

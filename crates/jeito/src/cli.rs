@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
 use crate::commands::{
-    can, catalog, check, exec, explain, find, list, load, new, preload, read, run, test, trust, why,
+    can, catalog, check, exec, explain, find, list, load, new, pack, preload, push, read, run, test, trust, why,
 };
 
 /// See what each agent's model receives from your skills, and why.
@@ -34,6 +34,10 @@ pub(crate) enum Command {
     Explain(explain::Arguments),
     /// Start a new skill
     New(new::Arguments),
+    /// Make a skill's zip for claude.ai or the Claude API, or give every reason against it
+    Pack(pack::Arguments),
+    /// Upload the skills that have changed to the Claude API
+    Push(push::Arguments),
     /// Print level 1: the names and descriptions that the model always sees
     Catalog(catalog::Arguments),
     /// Print level 2: what the model receives when a skill is called

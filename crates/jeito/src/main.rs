@@ -44,6 +44,8 @@ fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Resu
         Command::Check(arguments) => commands::check::run(&arguments, context, output),
         Command::Explain(arguments) => commands::explain::run(&arguments, output),
         Command::New(arguments) => commands::new::run(&arguments, context, output),
+        Command::Pack(arguments) => commands::pack::run(&arguments, context, output),
+        Command::Push(arguments) => commands::push::run(&arguments, context, output),
         Command::Catalog(arguments) => commands::catalog::run(&arguments, context, output),
         Command::Load(arguments) => commands::load::run(&arguments, context, output),
         Command::Read(arguments) => commands::read::run(&arguments, context, output),

@@ -67,6 +67,7 @@ mod unguarded_side_effect;
 mod unquoted_text;
 mod unreadable_file;
 mod untrusted_project;
+pub mod upload;
 mod vague_description;
 mod wrong_file_name;
 mod wrong_folder;
@@ -117,6 +118,8 @@ pub(crate) enum Check {
     Library(fn(&Scene) -> Vec<Finding>),
     /// Only for a verdict on conformance.
     Standard(fn(&Submission) -> Vec<Finding>),
+    /// Found by `jeito-publish`, which reads all of a skill's files.
+    Upload,
 }
 
 impl Lint {
@@ -192,6 +195,14 @@ impl Lint {
         spec_name::LINT,
         spec_description::LINT,
         spec_field::LINT,
+        upload::FRONTMATTER,
+        upload::MEANING,
+        upload::FILE,
+        upload::SECRET,
+        upload::NESTED_SKILL,
+        upload::LIMIT,
+        upload::CONTAINER,
+        upload::CHANGE,
     ];
 
     /// The lint called `name`.
@@ -201,7 +212,12 @@ impl Lint {
 
     /// Whether it belongs to a [`Standard`](crate::Standard) instead of the ordinary check.
     pub fn is_for_standard(&self) -> bool {
-        matches!(self.check, Check::Standard(_))
+        matches!(self.check, Check::Standard(_) | Check::Upload)
+    }
+
+    /// Whether it is one of the [`upload`] lints.
+    pub fn is_for_upload(&self) -> bool {
+        matches!(self.check, Check::Upload)
     }
 
     const fn new(name: &'static str, summary: &'static str, check: Check) -> Self {
@@ -219,7 +235,7 @@ pub(crate) fn run(subject: &Subject) -> Vec<Finding> {
         let findings = match lint.check {
             Check::Reported(rule) => subject.reported(rule),
             Check::Skill(check) => check(subject),
-            Check::Library(_) | Check::Standard(_) => Vec::new(),
+            Check::Library(_) | Check::Standard(_) | Check::Upload => Vec::new(),
         };
         findings.into_iter().map(|finding| Finding { rule: lint.name, ..finding })
     };

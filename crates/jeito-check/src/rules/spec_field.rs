@@ -8,7 +8,7 @@ use crate::{Finding, Severity};
 pub(super) const LINT: Lint = Lint {
     explanation: "Checked by `--spec` and `--for`. The specification has six fields: `name`, `description`, \
         `license`, `compatibility` (at most 500 characters), `metadata` and `allowed-tools`. Any other \
-        fails its validator and an upload. A type that only the specification's text forbids is advice.",
+        fails its validator; `pack` and `push` move it under `metadata`. A type that only the specification's text forbids is advice.",
     example: Some(Example {
         host: Host::ClaudeCode,
         wrong: "---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\ncontext: fork\n---\nGroup the changes by kind.\n",

@@ -5,7 +5,7 @@ use crate::spec::Submission;
 use crate::{Finding, Severity};
 
 pub(super) const LINT: Lint = Lint {
-    explanation: "Checked by `--spec` and `--for`. The file is named `SKILL.md`, is UTF-8, starts with `---`, and \
+    explanation: "Checked by `--spec`. The file is named `SKILL.md`, is UTF-8, starts with `---`, and \
         has a YAML mapping with no key twice.",
     example: Some(Example {
         host: Host::ClaudeCode,

@@ -8,7 +8,7 @@ use crate::spec::{NAME_LIMIT, Standard, Submission, name_fault, normalized, rena
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Checked by `--spec` and `--for`. A name has 1 to 64 lower-case letters, digits and single inner \
-        hyphens, and equals the folder's. An upload's is ASCII, without the words `claude` and \
+        hyphens, and equals the folder's. An upload's need not equal it, and is ASCII, without the words `claude` and \
         `anthropic`.",
     example: Some(Example {
         host: Host::ClaudeCode,

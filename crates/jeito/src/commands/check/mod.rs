@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use jeito_check::{Finding, Safety, Severity, Standard, Survey};
 use jeito_core::Host;
+use jeito_publish::Destination;
 
 use crate::config::Config;
 use crate::context::Context;
@@ -41,18 +42,12 @@ pub(crate) struct Arguments {
     /// Give the verdict of the open specification, in place of the hosts'
     #[arg(long, conflicts_with_all = ["fix", "diff", "destination"])]
     spec: bool,
-    /// Give the verdict on the frontmatter for an upload, in place of the hosts'
-    #[arg(long = "for", value_name = "DESTINATION", conflicts_with_all = ["fix", "diff"])]
+    /// Give the findings of `pack`, in place of the hosts'
+    #[arg(long = "for", value_name = "DESTINATION", value_parser = super::pack::destinations(), conflicts_with_all = ["fix", "diff"])]
     destination: Option<Destination>,
     /// How to print the findings
     #[arg(long, default_value = "text")]
     format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Destination {
-    ClaudeAi,
-    Api,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -87,7 +82,11 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         has_failed = !fixing::apply(context, &hosts, &mut paths, &policy, most, output)?;
     }
     let survey = Box::leak(Box::new(Survey::new(&context.environment, &hosts, &paths)));
-    let report = standard.map_or_else(|| survey.check(&policy), |standard| survey.conform(standard, &policy));
+    let report = match (arguments.destination, standard) {
+        (Some(destination), _) => jeito_publish::check(survey, destination, &policy),
+        (None, Some(standard)) => survey.conform(standard, &policy),
+        (None, None) => survey.check(&policy),
+    };
     if report.skills == 0 && report.findings.is_empty() && !paths.is_empty() {
         let hint = "give a folder that has a SKILL.md at some depth";
         return Err(Failure::unusable(format!("there is no skill under {}", paths[0].display()), hint));
