@@ -182,8 +182,15 @@ impl Skills {
     }
 
     fn unconfirmed(&self, failure: &Failure, error: Error) -> Error {
-        let message = format!("{}; the upload may yet arrive, so it was sent only once", self.0.explain(failure).message);
-        Error { message, hint: "try again in a few minutes: an upload that has arrived is not repeated".into(), ..error }
+        let message = format!(
+            "{}; the upload may yet arrive, so it was sent only once",
+            self.0.explain(failure).message
+        );
+        Error {
+            message,
+            hint: "try again in a few minutes: an upload that has arrived is not repeated".into(),
+            ..error
+        }
     }
 
     fn endless(&self) -> Error {
@@ -207,7 +214,9 @@ impl Fate {
             Failure::Refused { status: 502 | 504, .. } => Self::Unknown,
             Failure::Refused { status: 408 | 409 | 500.., .. } => Self::Settled,
             Failure::Refused { .. } => Self::NotStored,
-            Failure::Connection(ureq::Error::Io(error)) if error.kind() == io::ErrorKind::ConnectionRefused => {
+            Failure::Connection(ureq::Error::Io(error))
+                if error.kind() == io::ErrorKind::ConnectionRefused =>
+            {
                 Self::NotStored
             }
             _ => Self::Unknown,
@@ -216,7 +225,8 @@ impl Fate {
 }
 
 fn first_version(skill: RemoteSkill, name: &str) -> Result<SkillVersion, Failure> {
-    let id = skill.latest_version_id.ok_or_else(|| Failure::Foreign("a new skill without a version".into()))?;
+    let id =
+        skill.latest_version_id.ok_or_else(|| Failure::Foreign("a new skill without a version".into()))?;
     Ok(SkillVersion { id, skill_id: skill.id, name: name.to_owned() })
 }
 

@@ -13,7 +13,12 @@ use crate::{Destination, limits, secrets};
 const DEBRIS: [&str; 5] = [".git", "node_modules", "__pycache__", ".venv", ".DS_Store"];
 
 /// The content of every file that goes in, but the `SKILL.md`.
-pub(crate) fn collect(skill: &Skill, dir: &Path, destination: Destination, findings: &mut Vec<Finding>) -> Files {
+pub(crate) fn collect(
+    skill: &Skill,
+    dir: &Path,
+    destination: Destination,
+    findings: &mut Vec<Finding>,
+) -> Files {
     let bundle = match skill.bundle() {
         Ok(bundle) => bundle,
         Err(reason) => {
@@ -56,9 +61,12 @@ fn is_left_out(path: &str) -> bool {
 
 fn read(skill: &Skill, dir: &Path, file: &str) -> Result<Vec<u8>, Box<Finding>> {
     let path = dir.join(file);
-    let refusal = |message: &str, hint: &str| Finding::of(&upload::FILE, Severity::Error, &path, message, hint);
-    if file.contains(|character: char| character.is_control() || matches!(character, '\\' | '"' | '\u{fffd}')) {
-        let message = "the name has a control character, a backslash, a double quote or bytes that are not UTF-8";
+    let refusal =
+        |message: &str, hint: &str| Finding::of(&upload::FILE, Severity::Error, &path, message, hint);
+    if file.contains(|character: char| character.is_control() || matches!(character, '\\' | '"' | '\u{fffd}'))
+    {
+        let message =
+            "the name has a control character, a backslash, a double quote or bytes that are not UTF-8";
         return Err(refusal(message, "rename the file").into());
     }
     if let Some(finding) = secrets::by_name(&path) {
@@ -68,7 +76,9 @@ fn read(skill: &Skill, dir: &Path, file: &str) -> Result<Vec<u8>, Box<Finding>> 
     // What is left out is not searched for secrets, so no link may bring it back in.
     let target = dir.canonicalize().ok().and_then(|root| Some(name(real.strip_prefix(root).ok()?)));
     if target.is_none_or(|target| is_left_out(&target)) {
-        return Err(refusal("the link leads to a file that is not uploaded", "put a copy in its place").into());
+        return Err(
+            refusal("the link leads to a file that is not uploaded", "put a copy in its place").into()
+        );
     }
     Ok(skill.read(file).map_err(|reason| unfit(&path, &reason))?)
 }
@@ -76,7 +86,9 @@ fn read(skill: &Skill, dir: &Path, file: &str) -> Result<Vec<u8>, Box<Finding>> 
 /// What a bundle passes over without a word: links to its own folders, and what is left out.
 fn unlisted(skill: &Skill, dir: &Path) -> Vec<Finding> {
     let (mut findings, mut left_out, mut pending) = (Vec::new(), Vec::new(), vec![PathBuf::new()]);
-    let is_inside = |path: &Path| path.canonicalize().is_ok_and(|real| dir.canonicalize().is_ok_and(|root| real.starts_with(root)));
+    let is_inside = |path: &Path| {
+        path.canonicalize().is_ok_and(|real| dir.canonicalize().is_ok_and(|root| real.starts_with(root)))
+    };
     while let Some(folder) = pending.pop() {
         for entry in dir.join(&folder).read_dir().into_iter().flatten().flatten() {
             let (relative, path) = (folder.join(entry.file_name()), entry.path());
@@ -86,7 +98,8 @@ fn unlisted(skill: &Skill, dir: &Path) -> Vec<Finding> {
             } else if path.is_dir() && !path.is_symlink() {
                 pending.push(relative);
             } else if path.is_dir() && is_inside(&path) {
-                let (message, hint) = ("an upload cannot hold a link to a folder", "use the folder's real path, or a copy");
+                let (message, hint) =
+                    ("an upload cannot hold a link to a folder", "use the folder's real path, or a copy");
                 findings.push(Finding::of(&upload::FILE, Severity::Error, &path, message, hint));
             }
         }

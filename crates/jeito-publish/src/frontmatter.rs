@@ -26,7 +26,11 @@ pub(crate) fn for_upload(
     for problem in &document.problems {
         let (span, reason) = (problem.span.clone(), &problem.reason);
         if reason.rule == Rule::NotUtf8 && document.text[span.start..].starts_with('\u{fffd}') {
-            remarks.refuse(span, "some bytes are not UTF-8, and what they stand for is unknown", &reason.hint);
+            remarks.refuse(
+                span,
+                "some bytes are not UTF-8, and what they stand for is unknown",
+                &reason.hint,
+            );
         } else {
             remarks.note(span, &format!("mended in the upload: {}", reason.message), &reason.hint);
         }
@@ -69,7 +73,10 @@ impl Remarks<'_> {
 }
 
 fn last_of_each_key(mapping: &Mapping) -> impl Iterator<Item = &Entry> {
-    mapping.entries.iter().filter(|entry| mapping.entry(&entry.key).is_some_and(|last| std::ptr::eq(last, *entry)))
+    mapping
+        .entries
+        .iter()
+        .filter(|entry| mapping.entry(&entry.key).is_some_and(|last| std::ptr::eq(last, *entry)))
 }
 
 /// Gives `kept` a name if it has none, and holds it to the specification.
@@ -78,13 +85,25 @@ fn settle_name(kept: &mut Mapping, document: &Document, remarks: &mut Remarks) -
     if kept.entry("name").is_none() {
         let node = Node { value: Value::Text(folder.to_string()), span: 0..0 };
         kept.entries.insert(0, Entry { key: "name".to_owned(), key_span: 0..0, node });
-        remarks.note(0..0, &format!("there is no `name`, so the upload takes the folder's, `{folder}`"), "add it");
+        remarks.note(
+            0..0,
+            &format!("there is no `name`, so the upload takes the folder's, `{folder}`"),
+            "add it",
+        );
     }
-    let (name, span) = kept.entry("name").map(|entry| (yaml::as_text(&entry.node, &document.text), entry.key_span.clone())).unwrap_or_default();
+    let (name, span) = kept
+        .entry("name")
+        .map(|entry| (yaml::as_text(&entry.node, &document.text), entry.key_span.clone()))
+        .unwrap_or_default();
     if name != folder {
-        remarks.note(span.clone(), &format!("the upload's folder is `{name}`, not `{folder}`"), "make them the same");
+        remarks.note(
+            span.clone(),
+            &format!("the upload's folder is `{name}`, not `{folder}`"),
+            "make them the same",
+        );
     }
-    let verdict = Standard::Upload.judge(&Path::new(name.trim()).join(SKILL_FILE), &document.text, kept.clone());
+    let verdict =
+        Standard::Upload.judge(&Path::new(name.trim()).join(SKILL_FILE), &document.text, kept.clone());
     let is_name_refused = verdict.iter().any(|finding| finding.rule == "spec-name");
     // The specification trims and normalizes a name first, but this one becomes a path as it is.
     if !is_name_refused && !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
@@ -98,7 +117,11 @@ fn settle_name(kept: &mut Mapping, document: &Document, remarks: &mut Remarks) -
 }
 
 /// The keys and texts to add to `metadata`.
-fn under_metadata<'a>(kept: &Mapping, extra: &[&'a Entry], remarks: &mut Remarks) -> Option<Vec<(&'a str, String)>> {
+fn under_metadata<'a>(
+    kept: &Mapping,
+    extra: &[&'a Entry],
+    remarks: &mut Remarks,
+) -> Option<Vec<(&'a str, String)>> {
     let Some(first) = extra.first() else { return Some(Vec::new()) };
     let keys: Vec<String> = extra.iter().map(|entry| format!("`{}`", entry.key)).collect();
     let keys = keys.join(", ");
@@ -117,7 +140,8 @@ fn under_metadata<'a>(kept: &Mapping, extra: &[&'a Entry], remarks: &mut Remarks
             None => moved.push((entry.key.as_str(), text)),
             Some(twin) if yaml::as_text(&twin.node, remarks.text) == text => {}
             Some(_) => {
-                let message = format!("`{}` cannot move under `metadata`, where it has another value", entry.key);
+                let message =
+                    format!("`{}` cannot move under `metadata`, where it has another value", entry.key);
                 remarks.refuse(entry.key_span.clone(), &message, "keep one of the two");
             }
         }
@@ -176,34 +200,55 @@ fn rewrite(document: &Document, kept: &Mapping, moved: &[(&str, String)]) -> Str
     let layout = Layout::of(document);
     let newline = if layout.text[..document.body_start].contains("\r\n") { "\r\n" } else { "\n" };
     let comments = |lines: &str| -> String {
-        let comments = lines.lines().filter(|line| line.starts_with('#') && !line.contains(yaml::is_unsafe) && !line.contains('\r'));
+        let comments = lines
+            .lines()
+            .filter(|line| line.starts_with('#') && !line.contains(yaml::is_unsafe) && !line.contains('\r'));
         comments.flat_map(|line| [line, newline]).collect()
     };
     let additions = |indent: &str| -> String {
-        let lines = moved.iter().map(|(key, text)| format!("{indent}{}: {}{newline}", yaml::key(key), yaml::string(text)));
+        let lines = moved
+            .iter()
+            .map(|(key, text)| format!("{indent}{}: {}{newline}", yaml::key(key), yaml::string(text)));
         lines.collect::<Vec<_>>().concat()
     };
     let write = |entry: &Entry| {
-        let lines = Some(layout.lines_of(entry)).filter(|lines| !entry.key_span.is_empty() && is_sound(lines, entry, document));
+        let lines = Some(layout.lines_of(entry))
+            .filter(|lines| !entry.key_span.is_empty() && is_sound(lines, entry, document));
         if entry.key != "metadata" || moved.is_empty() {
-            return lines.map_or_else(|| format!("{}: {}{newline}", entry.key, value(entry, document)), str::to_owned);
+            return lines.map_or_else(
+                || format!("{}: {}{newline}", entry.key, value(entry, document)),
+                str::to_owned,
+            );
         }
         let own = entry.node.value.as_mapping().map_or(&[][..], |mapping| &mapping.entries);
-        let indent = own.first().map(|first| &layout.text[line_start(layout.text, first.key_span.start)..first.key_span.start]);
+        let indent = own
+            .first()
+            .map(|first| &layout.text[line_start(layout.text, first.key_span.start)..first.key_span.start]);
         match (lines, indent.filter(|indent| !indent.is_empty() && indent.trim().is_empty())) {
-            (Some(lines), Some(indent)) if !lines.lines().next().is_some_and(|line| line.contains('{')) => format!("{lines}{}", additions(indent)),
+            (Some(lines), Some(indent)) if !lines.lines().next().is_some_and(|line| line.contains('{')) => {
+                format!("{lines}{}", additions(indent))
+            }
             _ => {
-                let own = own.iter().map(|entry| format!("  {}: {}{newline}", yaml::key(&entry.key), yaml::flow(&entry.node, layout.text)));
+                let own = own.iter().map(|entry| {
+                    format!("  {}: {}{newline}", yaml::key(&entry.key), yaml::flow(&entry.node, layout.text))
+                });
                 format!("metadata:{newline}{}{}", own.collect::<Vec<_>>().concat(), additions("  "))
             }
         }
     };
 
     let first = layout.starts.first().copied().unwrap_or(layout.block.end);
-    let mut pieces = vec![format!("---{newline}"), comments(layout.text.get(layout.block.start..first).unwrap_or_default())];
+    let mut pieces = vec![
+        format!("---{newline}"),
+        comments(layout.text.get(layout.block.start..first).unwrap_or_default()),
+    ];
     pieces.extend(kept.entries.iter().filter(|entry| entry.key_span.is_empty()).map(write));
     for entry in last_of_each_key(&document.frontmatter) {
-        pieces.push(if KEYS.contains(&entry.key.as_str()) { write(entry) } else { comments(layout.lines_of(entry)) });
+        pieces.push(if KEYS.contains(&entry.key.as_str()) {
+            write(entry)
+        } else {
+            comments(layout.lines_of(entry))
+        });
     }
     if kept.entry("metadata").is_none() && !moved.is_empty() {
         pieces.push(format!("metadata:{newline}{}", additions("  ")));
@@ -224,16 +269,22 @@ fn is_sound(lines: &str, entry: &Entry, document: &Document) -> bool {
     let is_portable = lines.ends_with('\n')
         && lines.trim_start_matches(['"', '\'']).starts_with(&entry.key)
         && !lines.contains(yaml::is_unsafe)
-        && !lines.lines().any(|line| line.contains('\r') || line.starts_with("---") || line.starts_with("..."));
+        && !lines
+            .lines()
+            .any(|line| line.contains('\r') || line.starts_with("---") || line.starts_with("..."));
     let read = strict_frontmatter(lines, 0..lines.len()).unwrap_or_default();
     let [alone] = &read.entries[..] else { return false };
     is_portable
         && alone.key == entry.key
         && match (entry.key.as_str(), &alone.node.value) {
             // The engine turns every spelling of these into a list, so the values cannot be compared.
-            ("allowed-tools", _) => document.problems.iter().all(|problem| problem.field != Some("allowed-tools")),
+            ("allowed-tools", _) => {
+                document.problems.iter().all(|problem| problem.field != Some("allowed-tools"))
+            }
             ("metadata", _) => alone == entry,
-            (_, Value::Text(text)) => alone == entry && (!yaml::looks_typed(text) || lines.contains(['"', '\''])),
+            (_, Value::Text(text)) => {
+                alone == entry && (!yaml::looks_typed(text) || lines.contains(['"', '\'']))
+            }
             (_, Value::Bool(_) | Value::Number(_)) => false,
             _ => alone == entry,
         }
@@ -251,7 +302,8 @@ fn value(entry: &Entry, document: &Document) -> String {
 fn says_the_same(text: &str, meant: &Document, name: &str) -> bool {
     let read = Host::Jeito.parse(text.as_bytes());
     let block = Layout::of(&read).block;
-    strict_frontmatter(text, block).is_ok_and(|strict| strict.entries.iter().all(|entry| KEYS.contains(&entry.key.as_str())))
+    strict_frontmatter(text, block)
+        .is_ok_and(|strict| strict.entries.iter().all(|entry| KEYS.contains(&entry.key.as_str())))
         && read.fields.name.as_deref().unwrap_or_default() == name
         && read.fields.description == meant.fields.description
         && read.fields.allowed_tools == meant.fields.allowed_tools

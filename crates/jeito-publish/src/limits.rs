@@ -24,7 +24,8 @@ pub(crate) fn exceeded(path: &Path, files: &[BundledFile], destination: Destinat
         let hint = format!("merge or remove some: the largest folder is {folder}, with {most}");
         findings.push(Finding::of(&upload::LIMIT, Severity::Error, path, message, hint));
     }
-    let bytes = files.iter().map(|file| file.bytes).sum::<u64>() + path.metadata().map_or(0, |file| file.len());
+    let bytes =
+        files.iter().map(|file| file.bytes).sum::<u64>() + path.metadata().map_or(0, |file| file.len());
     if bytes >= BYTES {
         let (folder, most) = largest(files, |file| file.bytes);
         let severity = if destination == Destination::Api { Severity::Error } else { Severity::Warning };
@@ -48,7 +49,8 @@ pub(crate) fn long_description(path: &Path, document: &Document) -> Option<Findi
 fn largest(files: &[BundledFile], weight: fn(&BundledFile) -> u64) -> (&str, u64) {
     let mut folders = BTreeMap::new();
     for file in files {
-        *folders.entry(file.path.split_once('/').map_or("the skill's own", |(top, _)| top)).or_default() += weight(file);
+        *folders.entry(file.path.split_once('/').map_or("the skill's own", |(top, _)| top)).or_default() +=
+            weight(file);
     }
     folders.into_iter().min_by_key(|&(_, total)| Reverse(total)).unwrap_or_default()
 }

@@ -18,14 +18,50 @@ pub(crate) fn losses(library: &Library, skill: &Skill, document: &Document, file
     };
     let fields = &document.fields;
     let keys = [
-        ("disable-model-invocation", fields.user_only, Error, "the model could call the skill unasked", KEEP_IT_LOCAL),
-        ("disallowed-tools", !fields.disallowed_tools.is_empty(), Error, "those tools would be allowed", KEEP_IT_LOCAL),
+        (
+            "disable-model-invocation",
+            fields.user_only,
+            Error,
+            "the model could call the skill unasked",
+            KEEP_IT_LOCAL,
+        ),
+        (
+            "disallowed-tools",
+            !fields.disallowed_tools.is_empty(),
+            Error,
+            "those tools would be allowed",
+            KEEP_IT_LOCAL,
+        ),
         ("hooks", fields.hooks.is_some(), Error, "they would never run", KEEP_IT_LOCAL),
-        ("context", fields.fork, Error, "the skill would run in the conversation, not in a subagent", KEEP_IT_LOCAL),
-        ("when_to_use", fields.when_to_use.is_some(), Error, "the model would not see it", "move it into the description"),
-        ("user-invocable", fields.model_only, Warning, "the skill would not be hidden from users", MAY_DIFFER),
+        (
+            "context",
+            fields.fork,
+            Error,
+            "the skill would run in the conversation, not in a subagent",
+            KEEP_IT_LOCAL,
+        ),
+        (
+            "when_to_use",
+            fields.when_to_use.is_some(),
+            Error,
+            "the model would not see it",
+            "move it into the description",
+        ),
+        (
+            "user-invocable",
+            fields.model_only,
+            Warning,
+            "the skill would not be hidden from users",
+            MAY_DIFFER,
+        ),
         ("paths", !fields.paths.is_empty(), Warning, "the skill would always be offered", MAY_DIFFER),
-        ("model", fields.model.is_some(), Warning, "the conversation's model would run the skill", MAY_DIFFER),
+        (
+            "model",
+            fields.model.is_some(),
+            Warning,
+            "the conversation's model would run the skill",
+            MAY_DIFFER,
+        ),
         ("effort", fields.effort.is_some(), Warning, "the conversation's effort would apply", MAY_DIFFER),
     ];
     let mut findings = Vec::new();
@@ -44,7 +80,12 @@ pub(crate) fn losses(library: &Library, skill: &Skill, document: &Document, file
     let numbered = library.numbered_placeholders(document).into_iter().map(|(span, _)| span);
     if let Some(span) = spelt.chain(numbered).min_by_key(|span| span.start) {
         let message = "an upload fills no placeholder, so the model would see it as written";
-        findings.push(finding(Warning, span, message, "refer to the user's request, and to files by relative paths"));
+        findings.push(finding(
+            Warning,
+            span,
+            message,
+            "refer to the user's request, and to files by relative paths",
+        ));
     }
     findings.extend(user_only_in_codex(skill, files));
     findings
@@ -55,7 +96,9 @@ fn user_only_in_codex(skill: &Skill, files: &Files) -> Option<Finding> {
     let text = str::from_utf8(files.get(file)?).ok()?.trim_start_matches('\u{feff}');
     let settings = strict_frontmatter(text, 0..text.len()).ok()?;
     let switch = settings.get("policy")?.as_mapping()?.entry("allow_implicit_invocation")?;
-    let (path, message) = (skill.dir()?.join(file), "an upload ignores this switch, so the model could call the skill unasked");
-    (switch.node.value == Value::Bool(false))
-        .then(|| Finding::of(&upload::MEANING, Error, &path, message, KEEP_IT_LOCAL).at(text, switch.key_span.clone()))
+    let (path, message) =
+        (skill.dir()?.join(file), "an upload ignores this switch, so the model could call the skill unasked");
+    (switch.node.value == Value::Bool(false)).then(|| {
+        Finding::of(&upload::MEANING, Error, &path, message, KEEP_IT_LOCAL).at(text, switch.key_span.clone())
+    })
 }

@@ -57,7 +57,8 @@ impl Package {
     }
 
     pub(crate) fn digest(&self) -> String {
-        let lines: Vec<String> = self.files.iter().map(|(path, content)| format!("{} {path}\n", digest(content))).collect();
+        let lines: Vec<String> =
+            self.files.iter().map(|(path, content)| format!("{} {path}\n", digest(content))).collect();
         digest(lines.concat().as_bytes())
     }
 

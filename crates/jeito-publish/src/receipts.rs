@@ -50,7 +50,8 @@ impl Receipts {
         }
         let path = dir.join("pushed.json");
         let stored = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
-        let skills = stored.filter(|record| record.version == VERSION).map(|record| record.skills).unwrap_or_default();
+        let skills =
+            stored.filter(|record| record.version == VERSION).map(|record| record.skills).unwrap_or_default();
         Ok(Self { path, server, record: Record { version: VERSION, skills }, _lock: lock })
     }
 

@@ -52,6 +52,7 @@ pub fn check(survey: &Survey, destination: Destination, policy: &Policy) -> Repo
 pub fn review(library: &Library, skill: &Skill, destination: Destination, policy: &Policy) -> Review {
     let mut findings = Vec::new();
     let package = assemble(library, skill, destination, &mut findings);
+    secrets::withhold_excerpts(&mut findings);
     let (firm, negotiable): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_firm);
     let mut report = policy.apply(negotiable, 1);
     report.findings = Policy::default().apply([firm, report.findings].concat(), 1).findings;
@@ -61,7 +62,13 @@ pub fn review(library: &Library, skill: &Skill, destination: Destination, policy
 /// A project may overrule a judgement, or a limit that the service has raised. It cannot let a secret out,
 /// or call for an upload that lacks a file.
 fn is_firm(finding: &Finding) -> bool {
-    let negotiable = [upload::MEANING.name, upload::LIMIT.name, upload::NESTED_SKILL.name, "spec-description"];
+    let negotiable = [
+        upload::MEANING.name,
+        upload::LIMIT.name,
+        upload::NESTED_SKILL.name,
+        upload::POSSIBLE_SECRET.name,
+        "spec-description",
+    ];
     finding.severity == Severity::Error && !negotiable.contains(&finding.rule)
 }
 
@@ -74,7 +81,13 @@ fn assemble(
     let Some(dir) = skill.dir().filter(|_| !skill.path.is_dir()) else {
         findings.push(match skill.standing.reason() {
             Some(reason) => unfit(&skill.path, reason),
-            None => Finding::of(&upload::FILE, Severity::Error, &skill.path, "a single file is no skill", "make it the SKILL.md of a folder"),
+            None => Finding::of(
+                &upload::FILE,
+                Severity::Error,
+                &skill.path,
+                "a single file is no skill",
+                "make it the SKILL.md of a folder",
+            ),
         });
         return None;
     };
@@ -96,12 +109,14 @@ fn assemble(
 
 /// What the audit finds in the files that go in.
 fn inspect(skill: &Skill, dir: &Path, files: &Files, destination: Destination) -> Vec<Finding> {
-    let is_uploaded =
-        |path: &Path| path == skill.path || path.strip_prefix(dir).is_ok_and(|path| files.contains_key(&files::name(path)));
+    let is_uploaded = |path: &Path| {
+        path == skill.path || path.strip_prefix(dir).is_ok_and(|path| files.contains_key(&files::name(path)))
+    };
     let audit = jeito_audit::audit(dir);
     let mut findings = secrets::in_text(dir, &audit);
-    findings.extend(container::needs(dir, &audit, files, destination));
+    findings.extend(container::needs(dir, &audit, destination));
     findings.retain(|finding| is_uploaded(&finding.path));
+    findings.extend(secrets::unsearched(dir, &audit, files));
     findings
 }
 

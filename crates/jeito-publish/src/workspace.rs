@@ -41,7 +41,10 @@ impl Workspace {
     pub fn open(api: Skills, cache: Option<&Path>) -> Result<Self, Error> {
         let receipts = match cache.map(|dir| Receipts::open(dir, api.server())).transpose() {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                return Err(refusal("another push has been running for over a minute".into(), "try again when it ends"));
+                return Err(refusal(
+                    "another push has been running for over a minute".into(),
+                    "try again when it ends",
+                ));
             }
             // A home that cannot be written, as in some CI, costs only the fallback.
             opened => opened.unwrap_or_default(),
@@ -65,10 +68,15 @@ impl Workspace {
     }
 
     /// Uploads `package` as a new skill, or as the version after `latest`.
-    pub fn upload(&mut self, package: &Package, latest: Option<&SkillVersion>) -> Result<SkillVersion, Error> {
+    pub fn upload(
+        &mut self,
+        package: &Package,
+        latest: Option<&SkillVersion>,
+    ) -> Result<SkillVersion, Error> {
         let skill_id = latest.map(|latest| latest.skill_id.as_str());
         let api = self.api.clone();
-        let version = api.upload(skill_id, package.name(), &package.files, &mut || self.arrival(package, latest))?;
+        let version =
+            api.upload(skill_id, package.name(), &package.files, &mut || self.arrival(package, latest))?;
         if let Some(receipts) = &mut self.receipts {
             // The upload stands. Without its receipt, a later push at worst says that it cannot compare.
             _ = receipts.add(&version, package.digest());
@@ -77,7 +85,11 @@ impl Workspace {
     }
 
     /// The version that a failed upload made after all, or `None` if the server still has `before`.
-    fn arrival(&mut self, package: &Package, before: Option<&SkillVersion>) -> Result<Option<SkillVersion>, Error> {
+    fn arrival(
+        &mut self,
+        package: &Package,
+        before: Option<&SkillVersion>,
+    ) -> Result<Option<SkillVersion>, Error> {
         let skill_id = before.map(|before| before.skill_id.as_str());
         self.refresh()?;
         if self.namesake(package.name(), skill_id)? == before {
@@ -86,7 +98,8 @@ impl Workspace {
         if let Plan::Unchanged(version) = self.plan(package, skill_id)? {
             return Ok(Some(version));
         }
-        let message = format!("the upload failed, but `{}` has a new version that may be another's", package.name());
+        let message =
+            format!("the upload failed, but `{}` has a new version that may be another's", package.name());
         Err(refusal(message, "look at it in the workspace, then push again"))
     }
 
@@ -106,20 +119,31 @@ impl Workspace {
 
     /// The latest version of the one skill called `name`.
     fn namesake(&self, name: &str, skill_id: Option<&str>) -> Result<Option<&SkillVersion>, Error> {
-        let remotes = || self.remotes.values().filter(|remote| skill_id.is_none_or(|id| id == remote.skill.id));
+        let remotes =
+            || self.remotes.values().filter(|remote| skill_id.is_none_or(|id| id == remote.skill.id));
         let versions = remotes().filter_map(|remote| remote.latest.as_ref().ok()?.as_ref());
         let namesakes: Vec<&SkillVersion> = versions.filter(|version| version.name == name).collect();
         // A skill whose name could not be read may be this one, and creating it again would make two.
-        let mut suspects = remotes().filter(|remote| namesakes.is_empty() || remote.skill.display_name.as_deref() == Some(name));
-        if let Some((id, error)) = suspects.find_map(|remote| Some((&remote.skill.id, remote.latest.as_ref().err()?))) {
-            return Err(Error { message: format!("cannot tell whether {id} is `{name}`: {error}"), ..error.clone() });
+        let mut suspects = remotes()
+            .filter(|remote| namesakes.is_empty() || remote.skill.display_name.as_deref() == Some(name));
+        if let Some((id, error)) =
+            suspects.find_map(|remote| Some((&remote.skill.id, remote.latest.as_ref().err()?)))
+        {
+            return Err(Error {
+                message: format!("cannot tell whether {id} is `{name}`: {error}"),
+                ..error.clone()
+            });
         }
         match (&namesakes[..], skill_id) {
-            ([], Some(id)) => Err(refusal(format!("the workspace has no skill {id} called `{name}`"), "check --id, or leave it out")),
+            ([], Some(id)) => Err(refusal(
+                format!("the workspace has no skill {id} called `{name}`"),
+                "check --id, or leave it out",
+            )),
             ([] | [_], _) => Ok(namesakes.first().copied()),
             (several, _) => {
                 let ids: Vec<&str> = several.iter().map(|version| version.skill_id.as_str()).collect();
-                let message = format!("the workspace has {} skills called `{name}`: {}", ids.len(), ids.join(", "));
+                let message =
+                    format!("the workspace has {} skills called `{name}`: {}", ids.len(), ids.join(", "));
                 Err(refusal(message, "choose one with --id, or delete the others"))
             }
         }

@@ -55,7 +55,9 @@ fn inline(node: &Node, source: &str, quote: fn(&str) -> String) -> String {
         // As written, so that the version 1.10 does not become 1.1.
         Value::Number(number) => source
             .get(node.span.clone())
-            .filter(|written| written.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)))
+            .filter(|written| {
+                written.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first))
+            })
             .map_or_else(|| number.to_string(), str::to_owned),
         Value::Text(text) => quote(text),
         Value::List(items) => {
@@ -64,7 +66,8 @@ fn inline(node: &Node, source: &str, quote: fn(&str) -> String) -> String {
         }
         Value::Map(mapping) => {
             let entries = mapping.entries.iter();
-            let entries = entries.map(|entry| format!("{}: {}", quote(&entry.key), inline(&entry.node, source, quote)));
+            let entries =
+                entries.map(|entry| format!("{}: {}", quote(&entry.key), inline(&entry.node, source, quote)));
             format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
         }
     }

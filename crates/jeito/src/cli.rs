@@ -7,7 +7,8 @@ use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
 use crate::commands::{
-    can, catalog, check, exec, explain, find, list, load, new, pack, preload, push, read, run, test, trust, why,
+    can, catalog, check, exec, explain, find, list, load, new, pack, preload, push, read, run, test, trust,
+    why,
 };
 
 /// See what each agent's model receives from your skills, and why.

@@ -199,6 +199,7 @@ impl Lint {
         upload::MEANING,
         upload::FILE,
         upload::SECRET,
+        upload::POSSIBLE_SECRET,
         upload::NESTED_SKILL,
         upload::LIMIT,
         upload::CONTAINER,

@@ -56,7 +56,8 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     }
     let save = |package| save(package, arguments.output.as_deref(), dir.as_deref(), context);
     let saved = review.package.as_ref().map(save).transpose()?;
-    let paths = review.package.as_ref().map(|package| package.paths().collect::<Vec<_>>()).unwrap_or_default();
+    let paths =
+        review.package.as_ref().map(|package| package.paths().collect::<Vec<_>>()).unwrap_or_default();
     if output.is_json {
         output.json(&json!({
             "name": review.package.as_ref().map(Package::name),
@@ -106,9 +107,16 @@ pub(super) fn json_findings(report: &Report) -> Value {
 }
 
 /// The archive's path and digest. `source` is the skill's real folder.
-fn save(package: &Package, file: Option<&Path>, source: Option<&Path>, context: &Context) -> Result<(PathBuf, String), Failure> {
+fn save(
+    package: &Package,
+    file: Option<&Path>,
+    source: Option<&Path>,
+    context: &Context,
+) -> Result<(PathBuf, String), Failure> {
     let file = context.environment.resolve(file.unwrap_or(Path::new(&format!("{}.zip", package.name()))));
-    let unusable = |cause: &str, hint: &str| Failure::unusable(format!("cannot write {}: {cause}", file.display()), hint);
+    let unusable = |cause: &str, hint: &str| {
+        Failure::unusable(format!("cannot write {}: {cause}", file.display()), hint)
+    };
     let folder = file.parent().and_then(|folder| folder.canonicalize().ok());
     if folder.zip(source).is_some_and(|(folder, source)| folder.starts_with(source)) {
         let hint = format!("choose a place outside it, such as -o ../{}.zip", package.name());
@@ -117,6 +125,8 @@ fn save(package: &Package, file: Option<&Path>, source: Option<&Path>, context: 
     if file.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
         return Err(unusable("it is a folder, a link or a device", "give -o the name of a file"));
     }
-    let digest = package.save(&file).map_err(|error| unusable(&error.to_string(), "give -o a file in a folder that exists and has room"))?;
+    let digest = package.save(&file).map_err(|error| {
+        unusable(&error.to_string(), "give -o a file in a folder that exists and has room")
+    })?;
     Ok((file, digest))
 }

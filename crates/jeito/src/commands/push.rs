@@ -16,7 +16,8 @@ use crate::failure::Failure;
 use crate::output::text::some_of;
 use crate::output::{JsonPath, Output};
 
-const RETENTION: &str = "uploaded skills are shared with the whole workspace, and are outside zero data retention";
+const RETENTION: &str =
+    "uploaded skills are shared with the whole workspace, and are outside zero data retention";
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -63,10 +64,15 @@ impl Outcome {
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
     let (locals, has_all) = choose(arguments, context, output)?;
     if arguments.id.is_some() && locals.len() > 1 {
-        return Err(Failure::unusable("--id is for one skill, and several are chosen", "push that skill alone"));
+        return Err(Failure::unusable(
+            "--id is for one skill, and several are chosen",
+            "push that skill alone",
+        ));
     }
     if !output.is_json {
-        locals.iter().try_for_each(|local| write_findings(&local.review.report, Severity::Warning, output))?;
+        locals
+            .iter()
+            .try_for_each(|local| write_findings(&local.review.report, Severity::Warning, output))?;
     }
     let mut workspace = None;
     let mut notice = None;
@@ -101,7 +107,10 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     }
     if states.contains(&"failed") {
         Err(Failure::Status(2))
-    } else if !has_all || states.contains(&"refused") || (arguments.check && states.iter().any(|&state| state != "unchanged")) {
+    } else if !has_all
+        || states.contains(&"refused")
+        || (arguments.check && states.iter().any(|&state| state != "unchanged"))
+    {
         Err(Failure::Reported)
     } else {
         Ok(shown?)
@@ -109,13 +118,20 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
 }
 
 /// The skills to push, and whether every argument led to one.
-fn choose(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(Vec<Local>, bool), Failure> {
+fn choose(
+    arguments: &Arguments,
+    context: &Context,
+    output: &mut Output,
+) -> Result<(Vec<Local>, bool), Failure> {
     let (policy, library) = (Config::find(&context.environment)?.policy, context.discover(Host::Jeito));
     let mut paths = Vec::new();
     for skill in &arguments.skills {
         match place_of(skill, library, context) {
             Ok(path) if context.environment.skill_files_under(&path).is_empty() => {
-                output.error(&format!("there is no skill under {}", path.display()), "give a folder that has a SKILL.md")?;
+                output.error(
+                    &format!("there is no skill under {}", path.display()),
+                    "give a folder that has a SKILL.md",
+                )?;
             }
             Ok(path) => paths.push(path),
             Err(failure) => failure.words().map_or(Ok(()), |(message, hint)| output.error(message, hint))?,
@@ -138,19 +154,30 @@ fn choose(arguments: &Arguments, context: &Context, output: &mut Output) -> Resu
     locals.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
     locals.dedup_by(|a, b| a.review.package.is_some() && a.review.package == b.review.package);
     if locals.is_empty() {
-        return Err(Failure::unusable("the project has no skills", "name the skills to push, or give their folder"));
+        return Err(Failure::unusable(
+            "the project has no skills",
+            "name the skills to push, or give their folder",
+        ));
     }
     Ok((locals, has_all))
 }
 
 fn rival<'a>(local: &Local, all: &'a [Local]) -> Option<&'a Local> {
-    all.iter().find(|other| other.name == local.name && other.path != local.path && other.review.package.is_some())
+    all.iter()
+        .find(|other| other.name == local.name && other.path != local.path && other.review.package.is_some())
 }
 
-fn push(package: &Package, workspace: &mut Workspace, arguments: &Arguments, warn: &mut dyn FnMut()) -> Outcome {
+fn push(
+    package: &Package,
+    workspace: &mut Workspace,
+    arguments: &Arguments,
+    warn: &mut dyn FnMut(),
+) -> Outcome {
     let (latest, changed) = match workspace.plan(package, arguments.id.as_deref()) {
         Err(error) => return Outcome::stopped("failed", error.message, error.hint),
-        Ok(Plan::Unchanged(version)) => return Outcome { state: "unchanged", version: Some(version), ..Outcome::default() },
+        Ok(Plan::Unchanged(version)) => {
+            return Outcome { state: "unchanged", version: Some(version), ..Outcome::default() };
+        }
         Ok(Plan::Unknown(version)) if !arguments.force => {
             let message = format!("the server does not hand out {}, so it cannot be compared", version.id);
             return Outcome::stopped("failed", message, "push with --force to upload a new version");
@@ -175,8 +202,14 @@ fn push(package: &Package, workspace: &mut Workspace, arguments: &Arguments, war
 fn show(local: &Local, outcome: &Outcome, output: &mut Output) -> io::Result<()> {
     if !output.is_json {
         let ids = outcome.version.as_ref().map(|version| format!(" {} {}", version.skill_id, version.id));
-        let changed = (!outcome.changed.is_empty()).then(|| format!(" ({})", some_of(outcome.changed.iter().map(String::as_str), 5)));
-        let line = output.brief(&format!("{}{}{}", local.name, ids.unwrap_or_default(), changed.unwrap_or_default()));
+        let changed = (!outcome.changed.is_empty())
+            .then(|| format!(" ({})", some_of(outcome.changed.iter().map(String::as_str), 5)));
+        let line = output.brief(&format!(
+            "{}{}{}",
+            local.name,
+            ids.unwrap_or_default(),
+            changed.unwrap_or_default()
+        ));
         writeln!(output.stdout, "{:9} {line}", outcome.state)?;
     }
     match &outcome.error {
