@@ -24,7 +24,7 @@
 //! - A [`Workspace`] is the server's side. [`Workspace::plan`] compares a package with it and gives a [`Plan`],
 //!   which [`Workspace::upload`] carries out.
 //!
-//! Inside, `files` collects what goes in, and `frontmatter` rewrites the `SKILL.md` with the help of `yaml`.
+//! Inside, `files` collects what goes in, `frontmatter` decides on the keys, and `rewrite` and `yaml` write them.
 //! `meaning`, `limits`, `secrets` and `container` each find one kind of fault. The lints are explained in
 //! [`jeito_check::upload`].
 //!
@@ -38,6 +38,7 @@ mod meaning;
 mod package;
 mod receipts;
 mod review;
+mod rewrite;
 mod secrets;
 mod workspace;
 mod yaml;

@@ -31,7 +31,7 @@ fn check(skill: &Submission) -> Vec<Finding> {
             (format!("has {length} characters, over the limit of {NAME_LIMIT}"), "shorten it".to_owned())
         }),
         name_fault(&name).map(|fault| (fault.to_owned(), renaming_hint(&name))),
-        (name != folder)
+        (!is_upload && name != folder)
             .then(|| (format!("does not match its folder, `{folder}`"), "make them the same".to_owned())),
         (is_upload && !name.is_ascii()).then(|| ("is not ASCII".to_owned(), renaming_hint(&name))),
         (is_upload && (name.contains("claude") || name.contains("anthropic")))

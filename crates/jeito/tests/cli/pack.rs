@@ -109,7 +109,7 @@ fn the_archive_depends_on_the_content_alone() {
     script.set_modified(SystemTime::UNIX_EPOCH).unwrap();
     script.set_permissions(PermissionsExt::from_mode(0o700)).unwrap();
     // Fixed, so that another platform or version of the compressor shows up as a failure.
-    let digest = "sha256:PIN";
+    let digest = "sha256:0b68e0f6f8787e09912a8f83f9558b154e8be1cccc9a2371aa5dff2205cf140f";
     for sandbox in [&one, &other] {
         assert_eq!(sandbox.json(&["pack", ".claude/skills/garden"])["digest"], digest);
         assert_eq!(jeito_core::digest(&fs::read(sandbox.root.join("project/garden.zip")).unwrap()), digest);
