@@ -131,7 +131,7 @@ impl Skills {
                     return Ok(version);
                 }
                 match waited {
-                    Err(error) if fate == Fate::Unknown => return Err(self.unconfirmed(&failure, error)),
+                    Err(_) if fate == Fate::Unknown => return Err(self.unconfirmed(&failure)),
                     Ok(()) if fate == Fate::Unknown => {}
                     _ => break waited?,
                 }
@@ -181,16 +181,16 @@ impl Skills {
         })
     }
 
-    fn unconfirmed(&self, failure: &Failure, error: Error) -> Error {
+    fn unconfirmed(&self, failure: &Failure) -> Error {
         let message = format!(
             "{}; the upload may yet arrive, so it was sent only once",
             self.0.explain(failure).message
         );
-        Error {
+        Error::new(
+            ErrorKind::Unavailable,
             message,
-            hint: "try again in a few minutes: an upload that has arrived is not repeated".into(),
-            ..error
-        }
+            "try again in a few minutes: an upload that has arrived is not repeated",
+        )
     }
 
     fn endless(&self) -> Error {

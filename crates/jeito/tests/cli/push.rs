@@ -25,11 +25,11 @@ fn push(sandbox: &Sandbox, api: &SkillsApi, arguments: &[&str]) -> Answer {
 }
 
 #[track_caller]
-fn assert_states(answer: &Answer, status: i32, states: &[&str]) {
+fn assert_states(answer: &Answer, status: i32, expected: &[&str]) {
     let known = ["created", "updated", "unchanged", "new", "changed", "refused", "failed"];
     let words = answer.stdout.lines().filter_map(|line| line.split(' ').next());
     let found: Vec<&str> = words.filter(|word| known.contains(word)).collect();
-    assert_eq!((answer.status, &found[..]), (status, states), "{answer:#?}");
+    assert_eq!((answer.status, &found[..]), (status, expected), "{answer:#?}");
 }
 
 #[test]
