@@ -6,7 +6,9 @@ use crate::project::Project;
 
 #[test]
 fn the_wrong_example_is_found_and_the_right_one_is_clean() {
-    for (lint, example) in Lint::ALL.iter().filter(|lint| !lint.is_for_upload()).filter_map(|lint| Some((lint, lint.example?))) {
+    for (lint, example) in
+        Lint::ALL.iter().filter(|lint| !lint.is_for_upload()).filter_map(|lint| Some((lint, lint.example?)))
+    {
         let check = |text| {
             let project = Project::of(text);
             if lint.is_for_standard() {
