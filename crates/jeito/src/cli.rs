@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
-use crate::commands::{audit, can, catalog, check, exec, explain, find, install, list, load, marketplace, new, preload, read, report, run, test, trust, why};
+use crate::commands::{audit, can, catalog, check, exec, explain, find, install, list, load, marketplace, new, preload, read, report, run, test, trust, why, pack, push};
 
 /// See what each agent's model receives from your skills, and why.
 #[derive(Parser)]
@@ -36,6 +36,10 @@ pub(crate) enum Command {
     Explain(explain::Arguments),
     /// Start a new skill
     New(new::Arguments),
+    /// Make a skill's zip for claude.ai or the Claude API, or give every reason against it
+    Pack(pack::Arguments),
+    /// Upload the skills that have changed to the Claude API
+    Push(push::Arguments),
     /// Print level 1: the names and descriptions that the model always sees
     Catalog(catalog::Arguments),
     /// Print level 2: what the model receives when a skill is called

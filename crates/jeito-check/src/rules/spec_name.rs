@@ -8,7 +8,7 @@ use crate::spec::{NAME_LIMIT, Standard, Submission, name_fault, normalized, rena
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Checked by `--spec` and `--for`. A name has 1 to 64 lower-case letters, digits and single inner \
-        hyphens, and equals the folder's. An upload's is ASCII, without the words `claude` and \
+        hyphens, and equals the folder's. An upload's need not equal it, and is ASCII, without the words `claude` and \
         `anthropic`.",
     example: Some(Example {
         host: Host::ClaudeCode,
@@ -31,7 +31,7 @@ fn check(skill: &Submission) -> Vec<Finding> {
             (format!("has {length} characters, over the limit of {NAME_LIMIT}"), "shorten it".to_owned())
         }),
         name_fault(&name).map(|fault| (fault.to_owned(), renaming_hint(&name))),
-        (name != folder)
+        (!is_upload && name != folder)
             .then(|| (format!("does not match its folder, `{folder}`"), "make them the same".to_owned())),
         (is_upload && !name.is_ascii()).then(|| ("is not ASCII".to_owned(), renaming_hint(&name))),
         (is_upload && (name.contains("claude") || name.contains("anthropic")))

@@ -39,7 +39,7 @@ pub(super) fn change(change: &Change, applies: bool, output: &mut Output) -> io:
             output.paragraph(2, if review.has_new_powers() { "new powers:" } else { "no new powers" })?;
         }
         if review.diff.is_none() || review.has_new_powers() || !review.audit.findings.is_empty() {
-            crate::commands::audit::inventory(&review.audit, output)?;
+            crate::commands::audit::inventory::write("".as_ref(), &review.audit, false, output)?;
         }
     }
     for path in change.paths.iter().filter(|_| !applies) {
