@@ -31,6 +31,7 @@
 //!   frontend that approves nothing.
 //! - A [`Gate`] is the part without a model, for a loop or a server of your own. It decides on calls, asks
 //!   hooks, loads skills with their inline commands, and runs scripts in the sandbox.
+//! - [`described`], [`catalog_for`], [`loaded`], [`excerpt`] and [`search_skills`] give such a loop the same words.
 //! - A [`Probe`] only asks whether a model reaches for a skill, for trigger tests.
 
 mod agent;
@@ -51,4 +52,5 @@ pub use gate::Gate;
 pub use jeito_api::{Client, ErrorKind, Protocol, SECRET_VARIABLES, Usage};
 pub use ledger::Ledger;
 pub use probe::{Choice, Probe};
-pub use tools::search_skills;
+pub use prompt::{catalog_for, loaded};
+pub use tools::{described, excerpt, search_among, search_skills};

@@ -31,14 +31,19 @@ pub(crate) fn instructions(instructions: &Instructions) -> String {
 }
 
 pub(crate) fn catalog(text: &str) -> String {
+    catalog_for("the Skill tool", text)
+}
+
+/// A catalog's `text`, and the advice to load a skill with `tool`.
+pub fn catalog_for(tool: &str, text: &str) -> String {
     format!(
         "# Skills\n\nA skill holds instructions for one kind of task. When a request fits one of these, load it with \
-         the Skill tool before anything else, and follow it.\n\n{text}"
+         {tool} before anything else, and follow it.\n\n{text}"
     )
 }
 
 /// A body, and the names of the files that can follow it.
-pub(crate) fn loaded(activation: &Activation) -> String {
+pub fn loaded(activation: &Activation) -> String {
     let mut text = activation.text.clone();
     // A skill's tests are not for the model.
     let files: Vec<_> = activation.files.iter().filter(|file| !file.path.starts_with("evals/")).collect();

@@ -106,9 +106,14 @@ pub(crate) struct Line {
 impl<'a> Catalog<'a> {
     /// The catalog of `skills`, which are all of the library's or those that have just appeared.
     pub(crate) fn new(library: &Library, skills: Vec<&'a Skill>, is_first: bool) -> Self {
+        Self::under(&library.environment, library, skills, is_first)
+    }
+
+    /// The same under the budget of `environment`.
+    pub(crate) fn under(environment: &crate::Environment, library: &Library, skills: Vec<&'a Skill>, is_first: bool) -> Self {
         let offered: Vec<&Skill> =
             skills.iter().copied().filter(|skill| skill.standing.is_offered()).collect();
-        let listing = library.profile.listing(&offered, &library.environment, is_first);
+        let listing = library.profile.listing(&offered, environment, is_first);
         let (mut text, mut lines) = (String::new(), listing.lines.into_iter());
         let entries = skills.into_iter().map(|skill| {
             let line = if skill.standing.is_offered() { lines.next() } else { None };

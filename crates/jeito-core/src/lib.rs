@@ -72,7 +72,7 @@ pub use discover::misplaced::is_beside_skills_folder;
 pub use environment::Environment;
 pub use host::{Host, Installation, Setting, possible_inline_commands};
 pub use inspect::agents_folder;
-pub use library::Library;
+pub use library::{Inputs, Library};
 pub use name::{folded, portable_name};
 pub use parse::{Document, Effort, Entry, Fields, Mapping, Node, Value, strict_frontmatter};
 pub use permit::paths::real as real_path;

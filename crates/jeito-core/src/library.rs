@@ -19,6 +19,16 @@ pub struct Library {
     by_name: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
+/// The paths, present or absent, at which a change can change a library.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Inputs {
+    /// The folders that are searched. Installed plugins and the targets of links can lie elsewhere.
+    pub folders: Vec<PathBuf>,
+    /// The files of settings, plugins and trust.
+    pub settings: Vec<PathBuf>,
+}
+
 impl Library {
     /// Finds and reads the skills. It cannot fail: what goes wrong becomes a skill's
     /// [`standing`](Skill::standing) or one of the [`notes`](Self::notes).
@@ -49,9 +59,20 @@ impl Library {
         &self.notes
     }
 
+    /// What to watch in order to keep it current. Empty for a host that is only predicted.
+    pub fn inputs(&self) -> Inputs {
+        self.profile.inputs(&self.environment)
+    }
+
     /// Level 1: what the model is told at the start of a conversation.
     pub fn catalog(&self) -> Catalog<'_> {
         Catalog::new(self, self.skills.iter().collect(), true)
+    }
+
+    /// The catalog under another budget than the environment's.
+    pub fn catalog_within(&self, budget: usize) -> Catalog<'_> {
+        let environment = Environment { budget: Some(budget), ..self.environment.clone() };
+        Catalog::under(&environment, self, self.skills.iter().collect(), true)
     }
 
     /// Records that the conversation read or wrote `file`.

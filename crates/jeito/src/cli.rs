@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
 use crate::commands::{
-    can, catalog, check, exec, explain, find, list, load, new, preload, read, run, test, trust, why,
+    can, catalog, check, exec, explain, find, list, load, new, preload, read, run, serve, test, trust, why,
 };
 
 /// See what each agent's model receives from your skills, and why.
@@ -50,6 +50,8 @@ pub(crate) enum Command {
     Exec(exec::Arguments),
     /// Accept the project's grants, hooks and inline commands as they are now
     Trust(trust::Arguments),
+    /// Give the skills to any agent, as an MCP server
+    Serve(serve::Arguments),
     /// Rank the skills for a prompt
     Find(find::Arguments),
     /// As a Claude Code hook, give the model the dropped descriptions that match the prompt

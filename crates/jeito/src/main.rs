@@ -50,6 +50,7 @@ fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Resu
         Command::Preload(arguments) => commands::preload::run(&arguments, context, output),
         Command::Test(arguments) => commands::test::run(&arguments, context, output),
         Command::Find(arguments) => commands::find::run(&arguments, context, output),
+        Command::Serve(arguments) => commands::serve::run(&arguments, context, output),
         Command::Hook => commands::hook::run(context, output),
         Command::Can(arguments) => commands::can::run(&arguments, context, output),
         Command::Run(arguments) => commands::run::run(&arguments, context, output),

@@ -43,7 +43,12 @@ pub(super) fn text(path: &Path) -> Result<String, Reason> {
 }
 
 pub(super) fn read(path: &Path, offset: Option<usize>, limit: Option<usize>) -> Result<String, Reason> {
-    let (text, skipped) = (text(path)?, offset.unwrap_or(1).saturating_sub(1));
+    Ok(excerpt(&text(path)?, offset, limit))
+}
+
+/// As many lines of `text` as a model is given at once, from line `offset`, with a note if more follow.
+pub fn excerpt(text: &str, offset: Option<usize>, limit: Option<usize>) -> String {
+    let skipped = offset.unwrap_or(1).saturating_sub(1);
     let (mut part, mut taken) = (String::new(), 0);
     for line in
         text.split_inclusive('\n').skip(skipped).take(limit.unwrap_or(MOST_LINES).clamp(1, MOST_LINES))
@@ -56,11 +61,11 @@ pub(super) fn read(path: &Path, offset: Option<usize>, limit: Option<usize>) -> 
         taken += 1;
     }
     let (last, total) = (skipped.saturating_add(taken), text.lines().count());
-    Ok(match taken {
+    match taken {
         0 => format!("[the file has {total} lines]"),
         _ if last < total => format!("{part}[lines {} to {last} of {total}]", skipped + 1),
         _ => part,
-    })
+    }
 }
 
 /// Replaces the file in one step, so that a failure loses nothing.

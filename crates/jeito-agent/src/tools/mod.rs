@@ -14,7 +14,9 @@ use jeito_sandbox::Job;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub(crate) use self::schema::{described, offered};
+pub use self::files::excerpt;
+pub use self::schema::described;
+pub(crate) use self::schema::offered;
 use crate::agent::Session;
 use crate::thread::Thread;
 use crate::{Error, Event, Frontend, Stop, gate, prompt, subagent};
@@ -309,13 +311,28 @@ impl Session {
 
 /// What a model is told when it searches: the entries of the best few skills.
 pub fn search_skills(library: &Library, router: &Router, query: &str) -> String {
+    search_among(library, router, query, |_| true)
+}
+
+/// As [`search_skills`], without the matches for which `is_shown` does not hold.
+pub fn search_among(
+    library: &Library,
+    router: &Router,
+    query: &str,
+    is_shown: impl Fn(&Skill) -> bool,
+) -> String {
     const MOST: usize = 8;
     // A skill that a setting lists by name only keeps its description to itself here too.
     let entry = |skill: &Skill| {
         if skill.standing == Standing::Offered { skill.entry() } else { format!("- {}", skill.name) }
     };
-    let entries: Vec<String> =
-        router.find(query, MOST).iter().map(|found| entry(&library.skills()[found.skill])).collect();
+    let entries: Vec<String> = router
+        .find(query, MOST)
+        .iter()
+        .map(|found| &library.skills()[found.skill])
+        .filter(|skill| is_shown(skill))
+        .map(entry)
+        .collect();
     if entries.is_empty() {
         "No skill matches. Try other words, or go on without one.".to_owned()
     } else {

@@ -68,7 +68,8 @@ const TOOLS: [(&str, &str, &[Field]); 10] = [
     ),
 ];
 
-pub(crate) fn described(is_wanted: impl Fn(&str) -> bool) -> Vec<Tool> {
+/// The tools whose names, such as `Skill` and `RunScript`, are wanted.
+pub fn described(is_wanted: impl Fn(&str) -> bool) -> Vec<Tool> {
     let tools = TOOLS.iter().filter(|(name, ..)| is_wanted(name));
     tools
         .map(|&(name, description, fields)| Tool {

@@ -179,6 +179,30 @@ pub(crate) enum Resend {
 }
 
 impl Library {
+    /// Reads `source`, the [file](Self::source) of `skill`, if `caller` may start a conversation with it.
+    ///
+    /// This is the check of [`Self::activate`], for whoever hands a skill over in another form.
+    pub fn permit<'a>(
+        &self,
+        skill: &Skill,
+        source: &'a [u8],
+        caller: Caller,
+    ) -> Result<Document<'a>, Reason> {
+        let document = self.profile.parse_for(skill, source);
+        if let Some(problem) = document.refusal {
+            return Err(problem.reason);
+        }
+        let (call, conversation) = (Call::new(caller, &skill.name), &Conversation::default());
+        self.profile.permit(&Request {
+            call,
+            skill,
+            document: &document,
+            conversation,
+            library: &self.skills,
+        })?;
+        Ok(document)
+    }
+
     /// Level 2: reads the skill's file as it is now, and returns what the model receives for `call`.
     ///
     /// The error is fit to show to the caller: it says, for example, that only the user may call the skill.

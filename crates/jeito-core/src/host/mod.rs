@@ -338,6 +338,11 @@ pub(crate) trait Profile: Send + Sync {
         None
     }
 
+    /// Where the skills and their settings are looked for, on a host that can be kept running.
+    fn inputs(&self, _environment: &Environment) -> crate::Inputs {
+        crate::Inputs::default()
+    }
+
     /// The agent files whose `skills:` are preloaded, unread, in order of precedence.
     fn agents(&self, _environment: &Environment) -> Vec<Skill> {
         Vec::new()

@@ -206,6 +206,13 @@ impl Permissions {
             .any(|rule| rule.verdict != Verdict::Allow && !rule.is_whole_tool() && rule.concerns("Read"))
     }
 
+    /// Whether a deny or ask rule keeps the model from simply calling `skill`.
+    pub fn restricts_skill(&self, skill: &crate::Skill) -> bool {
+        let names: Vec<&str> =
+            std::iter::once(&skill.name).chain(&skill.aliases).map(String::as_str).collect();
+        self.decide_named("Skill", &names, true).verdict != Verdict::Allow
+    }
+
     /// Whether a deny or ask rule names `file`, a real path.
     pub fn restricts(&self, file: &Path) -> bool {
         self.restriction("Read", "", |rule| !rule.is_whole_tool() && rule.matches_path(file)).is_some()

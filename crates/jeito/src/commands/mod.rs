@@ -13,6 +13,7 @@ pub(crate) mod new;
 pub(crate) mod preload;
 pub(crate) mod read;
 pub(crate) mod run;
+pub(crate) mod serve;
 pub(crate) mod test;
 pub(crate) mod trust;
 pub(crate) mod why;

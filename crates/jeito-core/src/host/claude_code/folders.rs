@@ -10,7 +10,7 @@ use crate::discover::misplaced;
 use crate::discover::walk::{self, Found, Kind, Layout};
 use crate::environment::{file_name, join_parts};
 use crate::skill::Form;
-use crate::{Environment, Note, Rule, Scope, Skill};
+use crate::{Environment, Inputs, Note, Rule, Scope, Skill};
 
 /// How far a host that uses Claude Code's folders looks.
 #[derive(Clone, Copy)]
@@ -103,6 +103,26 @@ pub(in crate::host) fn agents(environment: &Environment, settings: &Settings, re
         agents.extend(own.map(|agent| Skill { plugin: Some(installed.plugin.clone()), ..agent }));
     }
     agents
+}
+
+/// The folders that [`find`] searches, and the files that steer it.
+pub(in crate::host) fn inputs(environment: &Environment, settings: &Settings, reach: Reach) -> Inputs {
+    let places = &settings.places;
+    let folders = if environment.skill_dirs.is_empty() {
+        let commands = roots(environment, settings, Reach { shared_folder: None, ..reach }, "commands");
+        roots(environment, settings, reach, "skills")
+            .into_iter()
+            .chain(commands)
+            .map(|root| root.path)
+            .chain(environment.plugin_dirs.iter().map(|dir| environment.resolve(dir)))
+            .collect()
+    } else {
+        environment.skill_dirs.iter().map(|dir| environment.resolve(dir)).collect()
+    };
+    let files =
+        super::settings::files(places, environment, settings.strictness).into_iter().map(|(_, path)| path);
+    let plugins = places.config.as_ref().map(|config| config.join("plugins/installed_plugins.json"));
+    Inputs { folders, settings: files.chain(plugins).collect() }
 }
 
 /// Each `.claude/KIND`, with the shared folder beside it.

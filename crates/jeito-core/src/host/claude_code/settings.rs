@@ -196,7 +196,11 @@ pub(in crate::host) fn project_files(dir: &Path) -> [PathBuf; 2] {
 }
 
 /// The settings files, from the weakest to the strongest.
-fn files(places: &Places, environment: &Environment, strictness: Strictness) -> Vec<(Origin, PathBuf)> {
+pub(super) fn files(
+    places: &Places,
+    environment: &Environment,
+    strictness: Strictness,
+) -> Vec<(Origin, PathBuf)> {
     let mut files =
         Vec::from_iter(places.config.as_ref().map(|dir| (Origin::User, dir.join("settings.json"))));
     // A skill's grants apply in a sub-folder, so the lenient reading takes the restrictions from as far up.

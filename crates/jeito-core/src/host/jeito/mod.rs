@@ -257,6 +257,14 @@ impl Profile for Jeito {
         true
     }
 
+    fn inputs(&self, environment: &Environment) -> crate::Inputs {
+        let mut inputs = folders::inputs(environment, &self.settings, REACH);
+        inputs.settings.extend(
+            records::folder(environment).map(|dir| dir.join(<records::TrustRecord as records::Record>::FILE)),
+        );
+        inputs
+    }
+
     fn agents(&self, environment: &Environment) -> Vec<Skill> {
         folders::agents(environment, &self.settings, REACH)
     }
