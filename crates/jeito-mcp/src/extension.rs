@@ -19,7 +19,7 @@ use crate::{address, header, media};
 /// The most that the extension has a client accept for one skill.
 const MOST_FILES: usize = 512;
 /// Where a read gives the digest of the very bytes that it returns.
-const DIGEST_KEY: &str = "jeito/digest";
+const DIGEST_KEY: &str = "dev.jeito/digest";
 
 /// A skill whose header the extension can carry.
 struct Carried<'a> {

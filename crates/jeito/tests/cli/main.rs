@@ -10,5 +10,6 @@ mod list;
 mod reports;
 mod run;
 mod sandbox;
+mod serve;
 mod subagents;
 mod triggers;
