@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import clients
@@ -40,7 +41,7 @@ def main() -> None:
         }
     )
     write_skills()
-    checks = {
+    checks: dict[str, Callable[[], str]] = {
         "conformance": lambda: suites.conformance(scene),
         "inspector": lambda: suites.inspector(scene),
         "corpus": lambda: suites.corpus(scene, options.corpus),

@@ -34,7 +34,9 @@ def judge(requests: list[JsonObject]) -> None:
     expect("Search the skills to find more" in texts[0], "the agent cut the catalog")
     expect(DESCRIPTION in texts[1], f"the search gave {texts[1][-2000:]}")
     for step, text in ((2, BODY), (3, REFERENCE)):
-        expect(text in texts[step] and text not in texts[step - 1], f"{text!r} is not first in request {step}")
+        expect(
+            text in texts[step] and text not in texts[step - 1], f"{text!r} is not first in request {step}"
+        )
     expect(all(SECRET not in text for text in texts), "the user-only skill reached the model")
 
 
@@ -50,13 +52,13 @@ def claude(scene: Scene) -> str:
 
     def converse(prompt: str, calls: list[tuple[str, JsonObject]]) -> list[JsonObject]:
         api.log.clear()
-        api.script({"turns": [(f"mcp__jeito__{tool}", arguments) for tool, arguments in calls]})
+        api.script({"turns": [[f"mcp__jeito__{tool}", arguments] for tool, arguments in calls]})
         scene.run(["claude", "-p", prompt, "--allowedTools", "mcp__jeito"], env)
         return [exchange["body"] for exchange in api.log]
 
     add_server(scene, "claude", env)
     judge(converse("hi", CALLS))
-    sent = json.dumps(converse(f'/mcp__jeito__{SECRET} far Mars', []))
+    sent = json.dumps(converse(f"/mcp__jeito__{SECRET} far Mars", []))
     expect("To far Mars!" in sent, f"the prompt gave {re.findall('Base directory.{200}', sent)}")
     scene.run(["claude", "mcp", "remove", "jeito"], env)
     with serving(SKILLS, TOKEN, PORT):
@@ -71,7 +73,13 @@ def codex(scene: Scene) -> str:
     def answer(_: str, request: JsonObject) -> str:
         requests.append(request)
         calls = [
-            {"type": "function_call", "call_id": tool, "namespace": "mcp__jeito", "name": tool, "arguments": json.dumps(arguments)}
+            {
+                "type": "function_call",
+                "call_id": tool,
+                "namespace": "mcp__jeito",
+                "name": tool,
+                "arguments": json.dumps(arguments),
+            }
             for tool, arguments in CALLS[len(requests) - 1 : len(requests)]
         ]
         items = [{"type": "response.output_item.done", "item": call} for call in calls]
@@ -134,7 +142,9 @@ def gemini(scene: Scene) -> str:
         if len(requests) <= len(CALLS):
             tool, arguments = CALLS[len(requests) - 1]
             part = {"functionCall": {"name": f"mcp_jeito_{tool}", "args": arguments}}
-        return events({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]})
+        return events(
+            {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+        )
 
     with mock_api(answer) as address:
         env = {

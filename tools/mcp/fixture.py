@@ -24,7 +24,7 @@ def write_skills() -> None:
         "brew-tea/SKILL.md": f"---\nname: brew-tea\ndescription: {DESCRIPTION}\n---\n{BODY} $ARGUMENTS\n",
         "brew-tea/references/heat.md": REFERENCE,
         "brew-tea/assets/cup one.bin": "\0\1",
-        f"{SECRET}/SKILL.md": "---\ndescription: Lifts off.\ndisable-model-invocation: true\n---\nTo $ARGUMENTS!",
+        f"{SECRET}/SKILL.md": "---\ndescription: Flies.\ndisable-model-invocation: true\n---\nTo $ARGUMENTS!",
         "renamed/SKILL.md": "---\nname: other-name\ndescription: Has two names.\nversion: 2\n---\nText.",
     }
     # Enough for a second page, and for a catalog that is over its budget.

@@ -22,7 +22,9 @@ def conformance(scene: Scene) -> str:
     passed = []
     with serving(SKILLS) as url:
         for scenario in ("enumeration", "manifest", "directory"):
-            report = scene.run(["conformance", "server", "--url", url, "--scenario", f"sep-2640-skills-{scenario}"])
+            report = scene.run(
+                ["conformance", "server", "--url", url, "--scenario", f"sep-2640-skills-{scenario}"]
+            )
             counts = re.search(r"Passed: ([1-9]\d*)/\1, 0 failed, 0 warnings", report)
             expect(counts, report)
             passed.append(f"{scenario} {counts and counts[1]}")
@@ -32,6 +34,7 @@ def conformance(scene: Scene) -> str:
 def verify(scene: Scene, server: list[str], era: str) -> int:
     """How many skills the Inspector verified. It fails if any is at fault or was not fully checked."""
     options = ["--protocol-era", era, "--method", "skills/list", "--verify"]
+    options += ["--skill-catalog-max-skills", "100000", "--skill-catalog-max-bytes", str(1 << 30)]
     return len(scene.run(["mcp-inspector", "--cli", *server, "--", *options]).splitlines())
 
 
@@ -45,7 +48,10 @@ def inspector(scene: Scene) -> str:
 
 
 def ask(url: str, method: str, params: JsonObject) -> JsonObject:
-    meta = {"io.modelcontextprotocol/protocolVersion": REVISION, "io.modelcontextprotocol/clientCapabilities": {}}
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": REVISION,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
     message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": {**params, "_meta": meta}}
     headers = {
         "Content-Type": "application/json",
@@ -81,7 +87,9 @@ def corpus(scene: Scene, folder: Path) -> str:
     loaded = [row for row in rows if row["state"] not in ("skipped", "shadowed")]
     names = Counter(row["name"] for row in loaded)
     paths = {
-        row["name"] if names[row["name"]] == 1 else f"./{Path(row['path']).parent.relative_to(folder)}": row["path"]
+        row["name"] if names[row["name"]] == 1 else f"./{Path(row['path']).parent.relative_to(folder)}": row[
+            "path"
+        ]
         for row in loaded
         if row["reason"] != "user-only"
     }
@@ -98,7 +106,9 @@ def corpus(scene: Scene, folder: Path) -> str:
     carried = {unquote(entry["uri"].split("/")[2]) for entry in entries}
     expect(carried <= paths.keys(), f"closed skills are listed: {carried - paths.keys()}")
     remarks = map(json.loads, Path("server.log").read_text().splitlines())
-    reasons = {remark["path"]: remark["rule"] for remark in remarks if "Skills extension" in remark["message"]}
+    reasons = {
+        remark["path"]: remark["rule"] for remark in remarks if "Skills extension" in remark["message"]
+    }
     left = Counter(reasons.get(path) for name, path in paths.items() if name not in carried)
     expect(None not in left, "the log does not explain every skill that the extension lacks")
     return (

@@ -110,7 +110,12 @@ impl<'a> Catalog<'a> {
     }
 
     /// The same under the budget of `environment`.
-    pub(crate) fn under(environment: &crate::Environment, library: &Library, skills: Vec<&'a Skill>, is_first: bool) -> Self {
+    pub(crate) fn under(
+        environment: &crate::Environment,
+        library: &Library,
+        skills: Vec<&'a Skill>,
+        is_first: bool,
+    ) -> Self {
         let offered: Vec<&Skill> =
             skills.iter().copied().filter(|skill| skill.standing.is_offered()).collect();
         let listing = library.profile.listing(&offered, environment, is_first);

@@ -38,6 +38,24 @@ fn the_tools_give_the_three_levels() {
 }
 
 #[test]
+fn the_catalog_fits_what_claude_code_passes_on() {
+    let sandbox = Sandbox::new();
+    for number in 0..30 {
+        sandbox.skill(&format!("s{number}"), &format!("when_to_use: {}", "🍵 ".repeat(50)), "");
+    }
+    let size = |flags: &[&str], client: &str| {
+        let mut list = super::wire::request("tools/list", json!({}));
+        list["params"]["_meta"]["io.modelcontextprotocol/clientInfo"] =
+            json!({ "name": client, "version": "0" });
+        column(&sandbox.serve(flags).exchange(&list)["result"]["tools"], "description")[0]
+            .encode_utf16()
+            .count()
+    };
+    assert!((1_000..=2_048).contains(&size(&[], "claude-code")));
+    assert!(size(&[], "other") > 4_000 && size(&["--budget", "5000"], "claude-code") > 4_000);
+}
+
+#[test]
 fn prompts_are_what_the_user_may_call_with_their_arguments() {
     let sandbox = Sandbox::new();
     sandbox.skill(
