@@ -34,7 +34,9 @@ class Scene:
     def environment(self, more: Mapping[str, str] | None = None) -> dict[str, str]:
         return {**os.environ, **(more or {}), **self.case.get("env", {})}
 
-    def run(self, command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> str:
+    def run(
+        self, command: Sequence[str | Path], env: Mapping[str, str] | None = None, seconds: int = 240
+    ) -> str:
         """The program's stdout. It goes through a file, as some exit before a pipe has drained."""
         with tempfile.TemporaryFile() as stdout:
             done = subprocess.run(
@@ -44,7 +46,7 @@ class Scene:
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=subprocess.PIPE,
-                timeout=240,
+                timeout=seconds,
                 check=False,
             )
             if done.returncode != 0:

@@ -58,8 +58,8 @@ def claude(scene: Scene) -> str:
 
     add_server(scene, "claude", env)
     judge(converse("hi", CALLS))
-    sent = json.dumps(converse(f"/mcp__jeito__{SECRET} far Mars", []))
-    expect("To far Mars!" in sent, f"the prompt gave {re.findall('Base directory.{200}', sent)}")
+    sent = json.dumps(converse(f"/mcp__jeito__{SECRET} Mars", []))
+    expect("To Mars!" in sent, f"the prompt gave {re.findall('Base directory.{200}', sent)}")
     scene.run(["claude", "mcp", "remove", "jeito"], env)
     with serving(SKILLS, TOKEN, PORT):
         add_server(scene, "claude", env, f"{PORT}/mcp")

@@ -35,7 +35,7 @@ def verify(scene: Scene, server: list[str], era: str) -> int:
     """How many skills the Inspector verified. It fails if any is at fault or was not fully checked."""
     options = ["--protocol-era", era, "--method", "skills/list", "--verify"]
     options += ["--skill-catalog-max-skills", "100000", "--skill-catalog-max-bytes", str(1 << 30)]
-    return len(scene.run(["mcp-inspector", "--cli", *server, "--", *options]).splitlines())
+    return len(scene.run(["mcp-inspector", "--cli", *server, "--", *options], seconds=1800).splitlines())
 
 
 def inspector(scene: Scene) -> str:

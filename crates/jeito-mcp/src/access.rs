@@ -206,7 +206,7 @@ impl<'a> Fence<'a> {
         let files = listing.flatten().filter(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE));
         files.map(|entry| entry.path()).any(|file| {
             let is_small = Stamp::of(&file).is_some_and(|stamp| stamp.bytes <= jeito_core::limits::SKILL_FILE_BYTES);
-            let source = is_small.then(|| steadily(&file, || self.outer.skill.read(&file)).unwrap_or_default()).unwrap_or_default();
+            let source = if is_small { steadily(&file, || self.outer.skill.read(&file)).unwrap_or_default() } else { Vec::new() };
             let document = Host::Jeito.parse(&source);
             let is_closed = source.is_empty() || document.refusal.is_some() || document.fields.user_only || self.is_guarded(&file);
             if is_closed {

@@ -71,10 +71,10 @@ impl Handler {
         lane: &Arc<Semaphore>,
         job: impl FnOnce(&Shelf) -> Result<T, Reason> + Send + 'static,
     ) -> Answer<T> {
-        let (shelf, place) = (self.server.shelf.clone(), lane.clone().acquire_owned().await);
+        let (skills, place) = (self.server.shelf.clone(), lane.clone().acquire_owned().await);
         let outcome = tokio::task::spawn_blocking(move || {
             let _place = place;
-            job(&shelf)
+            job(&skills)
         });
         let outcome = outcome
             .await
@@ -218,7 +218,7 @@ impl ServerHandler for Handler {
         let subscriptions = Arc::<Subscriptions>::default();
         let mut feed = Feed::new(self.server.shelf.clone(), subscriptions.clone());
         let uris = context.accepted().resource_subscriptions.clone().unwrap_or_default();
-        self.work(move |shelf| uris.into_iter().try_for_each(|uri| subscriptions.add(shelf, uri))).await?;
+        self.work(move |shelf| uris.into_iter().try_for_each(|uri| subscriptions.add(uri, shelf))).await?;
         loop {
             let notices = tokio::select! {
                 notices = feed.next() => notices,
@@ -247,7 +247,7 @@ impl ServerHandler for Handler {
 
     async fn subscribe(&self, request: SubscribeRequestParams, _: Context) -> Answer<()> {
         let subscriptions = self.subscriptions.clone();
-        self.work(move |shelf| subscriptions.add(shelf, request.uri)).await
+        self.work(move |shelf| subscriptions.add(request.uri, shelf)).await
     }
 
     async fn unsubscribe(&self, request: UnsubscribeRequestParams, _: Context) -> Answer<()> {

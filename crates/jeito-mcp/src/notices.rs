@@ -32,8 +32,8 @@ fn digest_at(shelf: &Shelf, uri: &str) -> Option<String> {
 }
 
 impl Subscriptions {
-    pub(crate) fn add(&self, shelf: &Shelf, uri: String) -> Result<(), Reason> {
-        let digest = digest_at(shelf, &uri);
+    pub(crate) fn add(&self, uri: String, skills: &Shelf) -> Result<(), Reason> {
+        let digest = digest_at(skills, &uri);
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if known.len() >= MOST_SUBSCRIPTIONS {
             return Err(Reason::new(
@@ -50,10 +50,10 @@ impl Subscriptions {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(uri);
     }
 
-    fn take_changed(&self, shelf: &Shelf) -> Vec<String> {
+    fn take_changed(&self, skills: &Shelf) -> Vec<String> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let changed = known.iter_mut().filter_map(|(uri, last)| {
-            let now = digest_at(shelf, uri);
+            let now = digest_at(skills, uri);
             (std::mem::replace(last, now) != *last).then(|| uri.clone())
         });
         changed.collect()
@@ -86,9 +86,10 @@ impl Feed {
             (now.prompts != told.prompts, PromptListChangedNotification::default().into()),
             (now.resources != told.resources, ResourceListChangedNotification::default().into()),
         ];
-        let (shelf, subscriptions) = (self.shelf.clone(), self.subscriptions.clone());
-        let changed =
-            tokio::task::spawn_blocking(move || subscriptions.take_changed(&shelf)).await.unwrap_or_default();
+        let (skills, subscriptions) = (self.shelf.clone(), self.subscriptions.clone());
+        let changed = tokio::task::spawn_blocking(move || subscriptions.take_changed(&skills))
+            .await
+            .unwrap_or_default();
         let updates = changed
             .into_iter()
             .map(|uri| ResourceUpdatedNotification::new(ResourceUpdatedNotificationParam::new(uri)).into());

@@ -30,14 +30,14 @@ pub(crate) fn fill<C: Sync, T: Send>(
     key: impl Fn(&C) -> &str + Sync,
     make: impl Fn(&C) -> Option<T> + Sync,
 ) -> Page<T> {
-    let (mut candidates, mut made) = (candidates.peekable(), Vec::new());
-    while made.len() < size && candidates.peek().is_some() {
-        let batch: Vec<C> = candidates.by_ref().take(size - made.len()).collect();
-        made.par_extend(
+    let (mut candidates, mut items) = (candidates.peekable(), Vec::new());
+    while items.len() < size && candidates.peek().is_some() {
+        let batch: Vec<C> = candidates.by_ref().take(size - items.len()).collect();
+        items.par_extend(
             batch.par_iter().filter_map(|candidate| Some((make(candidate)?, key(candidate).to_owned()))),
         );
     }
-    let last = made.last().filter(|_| candidates.peek().is_some());
+    let last = items.last().filter(|_| candidates.peek().is_some());
     let cursor = last.map(|(_, key)| URL_SAFE_NO_PAD.encode(format!("{MARK}{key}")));
-    (made.into_iter().map(|(item, _)| item).collect(), cursor)
+    (items.into_iter().map(|(item, _)| item).collect(), cursor)
 }

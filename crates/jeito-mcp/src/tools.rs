@@ -19,7 +19,7 @@ pub(crate) const RUN: &str = "run_skill_script";
 /// In base64, this is the 5 MB that models take.
 const LARGEST_IMAGE: usize = 3_750_000;
 /// Claude Code cuts a tool's description here, which would lose the last skills and the advice to search.
-const CLAUDE_CODE_DESCRIPTION: usize = 2_048;
+const CLAUDE_CODE_DESCRIPTION: usize = 4_096;
 /// Without this, Claude Code shows its model only a tool's name, and so no catalog.
 const ALWAYS_LOAD: &str = "anthropic/alwaysLoad";
 const LONGEST_QUERY: usize = 10_000;

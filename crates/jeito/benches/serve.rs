@@ -133,7 +133,7 @@ fn edit(is_done: &AtomicBool) -> usize {
     while !is_done.load(Ordering::Relaxed) {
         let name = format!("edited-{}", number % EDITED);
         let path = Path::new(FOLDER).join(&name).join("SKILL.md");
-        if number / EDITED % 2 == 0 {
+        if (number / EDITED).is_multiple_of(2) {
             fs::write(path, version(&name, number)).unwrap();
         } else {
             fs::write("staged", version(&name, number)).unwrap();

@@ -91,9 +91,9 @@ fn bad_input_is_survived_and_a_closed_input_or_a_signal_ends_it() {
         client.send(&"x".repeat(2 << 20));
         assert_eq!(client.listed("tools", "name").len(), 3);
         if is_signalled {
-            client.server.terminate()
+            client.server.terminate();
         } else {
-            drop(client.server.0.stdin.take())
+            drop(client.server.0.stdin.take());
         }
         client.server.assert_ends_cleanly();
     }

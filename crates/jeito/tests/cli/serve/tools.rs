@@ -51,8 +51,8 @@ fn the_catalog_fits_what_claude_code_passes_on() {
             .encode_utf16()
             .count()
     };
-    assert!((1_000..=2_048).contains(&size(&[], "claude-code")));
-    assert!(size(&[], "other") > 4_000 && size(&["--budget", "5000"], "claude-code") > 4_000);
+    assert!((3_000..=4_096).contains(&size(&[], "claude-code")));
+    assert!(size(&[], "other") > 4_096 && size(&["--budget", "5000"], "claude-code") > 4_096);
 }
 
 #[test]

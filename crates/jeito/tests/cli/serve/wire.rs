@@ -33,7 +33,7 @@ impl Drop for Process {
 pub(crate) fn lines(pipe: impl Read + Send + 'static) -> Receiver<String> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
-        BufReader::new(pipe).lines().map_while(Result::ok).for_each(|line| _ = sender.send(line))
+        BufReader::new(pipe).lines().map_while(Result::ok).for_each(|line| _ = sender.send(line));
     });
     receiver
 }
