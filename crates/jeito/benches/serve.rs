@@ -43,12 +43,28 @@ fn all_entries(mut ask: impl FnMut(Value) -> Value) -> Vec<Value> {
     }
 }
 
-/// Copies skills that the extension can carry into `project`. Any other would keep the peer from starting.
+/// The peer does not start if one skill has a field of another type than the specification's, or a date.
+fn suits_peer(entry: &Value) -> bool {
+    let header = &entry["frontmatter"];
+    let is_short_text = |value: &Value| value.as_str().is_some_and(|text| (1..=500).contains(&text.len()));
+    !header.to_string().contains("\"20")
+        && ["license", "allowed-tools", "compatibility"]
+            .iter()
+            .all(|key| header.get(key).is_none_or(is_short_text))
+        && header
+            .get("metadata")
+            .is_none_or(|map| map.as_object().is_some_and(|map| map.values().all(Value::is_string)))
+}
+
+/// Copies skills that both servers can carry into `project`.
 fn build(project: &Path, jeito: &Path, corpus: &Path) {
     let mut client = Pipes::start(serve(jeito).arg("--skills").arg(corpus).env_clear());
     let entries = all_entries(|params| client.ask("skills/list", params));
-    let carried: HashSet<&str> =
-        entries.iter().map(|entry| entry["resources"][0]["digest"].as_str().unwrap()).collect();
+    let carried: HashSet<&str> = entries
+        .iter()
+        .filter(|entry| suits_peer(entry))
+        .map(|entry| entry["resources"][0]["digest"].as_str().unwrap())
+        .collect();
     let mut environment = Environment::new("/");
     environment.skill_dirs.push(corpus.to_owned());
     let library = Library::discover(Host::Jeito, &environment);
