@@ -48,7 +48,7 @@ fn suits_peer(entry: &Value) -> bool {
     let header = &entry["frontmatter"];
     let is_short_text = |value: &Value| value.as_str().is_some_and(|text| (1..=500).contains(&text.len()));
     !header.to_string().contains("\"20")
-        && ["license", "allowed-tools", "compatibility"]
+        && ["license", "allowed-tools", "compatibility", "version"]
             .iter()
             .all(|key| header.get(key).is_none_or(is_short_text))
         && header
