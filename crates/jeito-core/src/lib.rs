@@ -73,7 +73,7 @@ pub use environment::Environment;
 pub use file::replace_file;
 pub use host::{Host, Installation, Setting, possible_inline_commands};
 pub use inspect::agents_folder;
-pub use library::Library;
+pub use library::{Inputs, Library};
 pub use name::{folded, portable_name};
 pub use parse::{Document, Effort, Entry, Fields, Mapping, Node, Value, strict_frontmatter};
 pub use permit::paths::real as real_path;

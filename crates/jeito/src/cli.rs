@@ -6,7 +6,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use jeito_core::Host;
 
-use crate::commands::{audit, can, catalog, check, exec, explain, find, install, list, load, marketplace, new, preload, read, report, run, test, trust, why, pack, push};
+use crate::commands::{
+    audit, can, catalog, check, exec, explain, find, install, list, load, marketplace, new, pack, preload,
+    push, read, report, run, serve, test, trust, why,
+};
 
 /// See what each agent's model receives from your skills, and why.
 #[derive(Parser)]
@@ -56,6 +59,8 @@ pub(crate) enum Command {
     Exec(exec::Arguments),
     /// Accept the project's grants, hooks, inline commands and audit suppressions as they are now
     Trust(trust::Arguments),
+    /// Give the skills to any agent, as an MCP server
+    Serve(serve::Arguments),
     /// Rank the skills for a prompt
     Find(find::Arguments),
     /// As a Claude Code hook, give the model the dropped descriptions that match the prompt

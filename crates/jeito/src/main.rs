@@ -59,6 +59,7 @@ fn run(command: Option<Command>, context: &Context, output: &mut Output) -> Resu
         Command::Preload(arguments) => commands::preload::run(&arguments, context, output),
         Command::Test(arguments) => commands::test::run(&arguments, context, output),
         Command::Find(arguments) => commands::find::run(&arguments, context, output),
+        Command::Serve(arguments) => commands::serve::run(&arguments, context, output),
         Command::Hook => commands::hook::run(context, output),
         Command::Add(arguments) => commands::install::add::run(&arguments, context, output),
         Command::Update(arguments) => commands::install::update::run(&arguments, context, output),

@@ -20,6 +20,7 @@ pub(crate) mod push;
 pub(crate) mod read;
 pub(crate) mod report;
 pub(crate) mod run;
+pub(crate) mod serve;
 pub(crate) mod test;
 pub(crate) mod trust;
 pub(crate) mod why;
