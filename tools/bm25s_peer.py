@@ -1,4 +1,4 @@
-"""Times warm queries of the bm25s package, for crates/jeito/benches/routing.rs.
+"""Times warm queries of the bm25s package, for crates/jeito/benches/all/routing.rs.
 
 Reads prompts.json and the skills under .claude/skills, and says "ready". For each line on its input it
 then prints the median seconds from a prompt's text to its five best skills.

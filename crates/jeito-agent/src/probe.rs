@@ -63,8 +63,8 @@ impl Probe<'_> {
                 return Ok(Some(Choice::Called));
             }
             rival = rival.or_else(|| called.first().map(|other| other.name.clone()));
-            // A reply that broke off before it said anything shows no choice.
-            if reply.calls.is_empty() && reply.stop != Stop::EndTurn && reply.text.is_empty() {
+            // A reply that broke off before it was well under way shows no choice.
+            if reply.calls.is_empty() && reply.stop != Stop::EndTurn && reply.text.len() < 1_000 {
                 let message = format!("the model stopped without an answer ({:?})", reply.stop);
                 return Err(Error {
                     kind: ErrorKind::BadReply,

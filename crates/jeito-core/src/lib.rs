@@ -76,7 +76,7 @@ pub use inspect::agents_folder;
 pub use library::{Inputs, Library};
 pub use name::{folded, portable_name};
 pub use parse::{Document, Effort, Entry, Fields, Mapping, Node, Value, strict_frontmatter};
-pub use permit::paths::real as real_path;
+pub use permit::paths::{is_env_file, real as real_path};
 pub use permit::{Decision, Hook, HookAnswer, Permissions, Source, ToolCall, Verdict};
 pub use reason::{Note, Problem, Reason, Rule};
 pub use session::{Instructions, ModelChoice};

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read, Write};
 use std::path::PathBuf;
 
 use jeito_core::limits::BUNDLE_BYTES;
-use jeito_core::{Reason, Rule, digest};
+use jeito_core::{Reason, Rule};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
@@ -60,10 +60,7 @@ fn unpacked(path: &std::path::Path, takes_links: bool) -> Option<Tree> {
 impl Site {
     /// Where these files are kept: with the project if no commit has them, since a teammate has no other way to them.
     pub(crate) fn base_file(&self, files: &Hashes, is_shared: bool) -> PathBuf {
-        let name = format!(
-            "{}.zip",
-            &digest(serde_json::json!(files).to_string().as_bytes())["sha256:".len()..][..32]
-        );
+        let name = format!("{}.zip", tree::digest_of(files));
         if is_shared {
             self.root.join(".agents/jeito-bases").join(name)
         } else {

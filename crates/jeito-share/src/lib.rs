@@ -33,6 +33,7 @@ mod fetch;
 mod lock;
 mod marketplace;
 mod meaning;
+mod memory;
 mod merge;
 mod placement;
 mod plan;
@@ -44,6 +45,6 @@ mod tree;
 
 pub use fetch::{Candidate, Offer};
 pub use marketplace::{Marketplaces, init_marketplace};
-pub use plan::{Action, Addition, Change, Plan, Repair, Review};
+pub use plan::{Action, Addition, Change, Conflicts, Plan, Repair, Review};
 pub use site::{Sighting, Site};
 pub use source::Source;

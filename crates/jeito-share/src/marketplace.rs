@@ -254,6 +254,13 @@ pub fn init_marketplace(
         .filter(|skill| skill.standing.is_loaded())
         .filter_map(|skill| skill.dir()?.strip_prefix(dir).ok())
         .collect();
+    // What was installed here is other people's work.
+    let installed = crate::lock::Lock::read(&dir.join("jeito.lock"))?.skills;
+    folders.retain(|folder| {
+        installed.iter().all(|(name, entry)| {
+            entry.is_own() || !(folder.ends_with(name) && folder.to_string_lossy().starts_with('.'))
+        })
+    });
     let is_hidden = |folder: &&Path| folder.to_string_lossy().starts_with('.');
     if !folders.iter().all(is_hidden) {
         // The skills that this repository's own agents use are not what it publishes.

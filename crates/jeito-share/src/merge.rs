@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::time::Duration;
 
-use similar::{TextDiff, TextMerge};
+use similar::{MergeResolution, TextDiff, TextMerge};
 
 use crate::tree::{File, Mode, Tree, with_line_feeds};
 
@@ -14,8 +14,8 @@ fn text(file: &File) -> Option<String> {
         .filter(|text| file.mode != Mode::Link && !text.contains('\0'))
 }
 
-/// Both sides' changes to `base`. The error names each file that they changed in the same place.
-pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Tree, Vec<String>> {
+/// Both sides' changes to `base`. The error names each place that both changed, unless `keeps_ours` settles those.
+pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree, keeps_ours: bool) -> Result<Tree, Vec<String>> {
     let (mut merged, mut conflicts) = (Tree::new(), Vec::new());
     for path in base.keys().chain(ours.keys()).chain(theirs.keys()).collect::<BTreeSet<_>>() {
         let [old, own, new] = [base, ours, theirs].map(|tree| tree.get(path));
@@ -26,9 +26,14 @@ pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Tree, Vec
         } else if is_same(old, own) {
             new.cloned()
         } else {
-            let file = old.zip(own).zip(new).and_then(|((old, own), new)| merge_lines(old, own, new));
-            conflicts.extend(file.is_none().then(|| path.clone()));
-            file
+            let (file, lines) =
+                old.zip(own).zip(new).and_then(|((old, own), new)| merge_lines(old, own, new)).unzip();
+            let places = lines.map_or_else(
+                || vec![path.clone()],
+                |lines| lines.iter().map(|line| format!("{path}:{line}")).collect(),
+            );
+            conflicts.extend(places.into_iter().filter(|_| !keeps_ours));
+            file.or_else(|| own.cloned())
         };
         merged.extend(file.map(|file| (path.clone(), file)));
     }
@@ -39,13 +44,20 @@ pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Tree, Vec
     if conflicts.is_empty() { Ok(merged) } else { Err(conflicts) }
 }
 
-fn merge_lines(old: &File, own: &File, new: &File) -> Option<File> {
+/// The merged file with our side of each conflict, and the lines of ours at which those start.
+fn merge_lines(old: &File, own: &File, new: &File) -> Option<(File, Vec<usize>)> {
     let (old_text, own_text, new_text) = (text(old)?, text(own)?, text(new)?);
     let merge = TextMerge::from_lines(old_text.as_str(), own_text.as_str(), new_text.as_str());
-    let has_returns = own_text.len() != own.bytes.len();
-    let merged = (!merge.is_conflicted()).then(|| merge.to_string())?;
+    let lines = merge.regions().iter().flat_map(|region| match region.resolution() {
+        MergeResolution::Theirs => {
+            region.theirs_range().filter_map(|line| merge.theirs_line(line)).collect::<Vec<_>>()
+        }
+        _ => region.ours_range().filter_map(|line| merge.ours_line(line)).collect(),
+    });
+    let (merged, has_returns): (String, _) = (lines.collect(), own_text.len() != own.bytes.len());
     let mode = if own.mode == old.mode { new.mode } else { own.mode };
-    Some(File::new(if has_returns { merged.replace('\n', "\r\n") } else { merged }.into_bytes(), mode))
+    let file = File::new(if has_returns { merged.replace('\n', "\r\n") } else { merged }.into_bytes(), mode);
+    Some((file, merge.conflicts().map(|region| region.ours_range().start + 1).collect()))
 }
 
 /// A unified diff.

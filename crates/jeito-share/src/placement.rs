@@ -7,7 +7,7 @@ use jeito_core::{Host, Reason, Rule, real_path};
 
 use crate::lock::Entry;
 use crate::transaction::{Content, Operation};
-use crate::tree::{self, Folder, Hashes, Tree};
+use crate::tree::{self, Folder, Hashes, SKILL_FILE, Tree};
 use crate::{Change, Site, meaning};
 
 /// A skill as it is on disk.
@@ -16,10 +16,12 @@ pub(crate) struct Found {
     pub(crate) store: Option<Folder>,
     /// The copies that Jeito made in hosts' own folders.
     copies: BTreeMap<PathBuf, Folder>,
+    /// Those among them that are just as Jeito once installed them.
+    known: Vec<Hashes>,
 }
 
 impl Found {
-    pub(crate) fn folders(&self) -> impl Iterator<Item = &Folder> {
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &Folder> + Clone {
         self.store.iter().chain(self.copies.values())
     }
 
@@ -27,12 +29,15 @@ impl Found {
         self.folders().map(|folder| tree::hashes(&folder.tree)).collect()
     }
 
-    /// The user's version: the one folder that differs from `expected`, or else any.
+    /// The user's version: the one folder that differs from `expected`, or else any. A folder that holds an
+    /// earlier version, or has lost its `SKILL.md`, is nobody's version.
     pub(crate) fn current(&self, expected: &Hashes) -> Result<Option<&Tree>, Reason> {
-        let mut edited = self
-            .folders()
-            .map(|folder| &folder.tree)
-            .filter(|tree| !tree.is_empty() && tree::hashes(tree) != *expected);
+        let is_version = |tree: &&Tree| {
+            tree.contains_key(SKILL_FILE)
+                && (tree::hashes(tree) == *expected || !self.known.contains(&tree::hashes(tree)))
+        };
+        let mut versions = self.folders().map(|folder| &folder.tree).filter(is_version);
+        let mut edited = versions.clone().filter(|tree| tree::hashes(tree) != *expected);
         let first = edited.next();
         if edited.any(|other| first.map(tree::hashes) != Some(tree::hashes(other))) {
             return Err(Reason::new(
@@ -41,7 +46,12 @@ impl Found {
                 "make them the same, or discard the edits with --force",
             ));
         }
-        Ok(first.or(self.folders().map(|folder| &folder.tree).find(|tree| !tree.is_empty())))
+        Ok(first.or_else(|| versions.next()))
+    }
+
+    /// Whether replacing them all by `kept` would lose anything that Jeito did not install itself.
+    pub(crate) fn needs_backup(&self, kept: &Hashes) -> bool {
+        self.hashes().iter().any(|files| !files.is_empty() && files != kept && !self.known.contains(files))
     }
 }
 
@@ -74,8 +84,9 @@ impl Site {
 
     /// `entry` says which copies are Jeito's.
     pub(crate) fn inspect_as(&self, name: &str, entry: Option<&Entry>) -> Result<Found, Reason> {
+        let tracked = entry.map(Entry::pristine).unwrap_or_default();
         let read = |dir: &Path| {
-            tree::read(dir).map_err(|error| {
+            tree::read(dir, &tracked).map_err(|error| {
                 Reason::new(
                     Rule::UnreadableFile,
                     format!("{} cannot be read: {error}", dir.display()),
@@ -92,10 +103,13 @@ impl Site {
             .into_iter()
             .map(|dir| dir.join(name))
             .filter(|copy| copy.is_dir() && !copy.is_symlink() && *copy != real_path(&store));
-        Ok(Found {
+        let mut found = Found {
+            known: Vec::new(),
             store: store.is_dir().then(|| read(&store)).transpose()?,
             copies: copies.map(|copy| read(&copy).map(|folder| (copy, folder))).collect::<Result<_, _>>()?,
-        })
+        };
+        found.known = found.hashes().into_iter().filter(|files| self.memory.knows(name, files)).collect();
+        Ok(found)
     }
 }
 
@@ -116,6 +130,14 @@ fn relative(from: &Path, to: &Path) -> PathBuf {
         .collect()
 }
 
+/// Whether `link` names `target` itself, wherever that then leads.
+fn points_to(link: &Path, target: &Path) -> bool {
+    let named = link.read_link().map(|named| link.with_file_name(named));
+    named.is_ok_and(|named| {
+        named.parent().zip(named.file_name()).is_some_and(|(dir, name)| real_path(dir).join(name) == target)
+    })
+}
+
 impl<'a> Placer<'a> {
     pub(crate) fn new(site: &'a Site) -> Self {
         Self { site, operations: Vec::new(), settings: BTreeMap::new() }
@@ -130,8 +152,7 @@ impl<'a> Placer<'a> {
         if let Some(home) = change.lives_at.as_ref().filter(|_| !store.exists()) {
             self.push(&store, Content::Link(relative(&site.store(), home)));
         } else if change.entry.is_none()
-            && (!is_own
-                || store.is_symlink() && site.host_folders(Host::ALL).iter().any(|dir| real.starts_with(dir)))
+            && (!is_own || site.host_folders(Host::ALL).iter().any(|dir| points_to(&store, &dir.join(name))))
         {
             self.remove(&store);
         } else if change.entry.is_some() && !is_own {
@@ -139,10 +160,10 @@ impl<'a> Placer<'a> {
         }
         if is_own && change.entry.is_some() {
             // The user's folder is never replaced: it only gains what differs.
-            let on_disk = found
-                .store
-                .as_ref()
-                .map_or_else(|| tree::read(&real).unwrap_or_default().tree, |folder| folder.tree.clone());
+            let on_disk = found.store.as_ref().map_or_else(
+                || tree::read(&real, &Hashes::new()).unwrap_or_default().tree,
+                |folder| folder.tree.clone(),
+            );
             for (path, file) in change
                 .content
                 .iter()
@@ -152,13 +173,28 @@ impl<'a> Placer<'a> {
             }
         }
 
+        let is_switched =
+            |path: &String| change.entry.as_ref().is_some_and(|entry| entry.generated.contains_key(path));
+        for path in old
+            .filter(|_| is_own)
+            .into_iter()
+            .flat_map(|old| old.generated.keys())
+            .filter(|path| !is_switched(path))
+        {
+            // A file that holds more than the switch has become the user's.
+            let text = std::fs::read_to_string(real.join(path)).unwrap_or_default();
+            if Host::ALL.iter().any(|host| host.user_only_file() == Some((path, &text))) {
+                self.remove(&site.confined(&real.join(path), true)?);
+            }
+        }
+
         let wanted = change.entry.as_ref().map(|entry| site.host_folders(&entry.hosts())).unwrap_or_default();
         let before = old.map(|entry| site.host_folders(&entry.hosts())).unwrap_or_default();
         for dir in site.host_folders(Host::ALL) {
             let place = dir.join(name);
-            let is_link = place.is_symlink() && [&real, &store].contains(&&real_path(&place));
+            let is_link = points_to(&place, &store);
             let copy = found.copies.get(&place);
-            if place == real {
+            if !is_link && place.exists() && real_path(&place) == real_path(&real) {
                 continue;
             }
             if !wanted.contains(&dir) {
@@ -168,12 +204,16 @@ impl<'a> Placer<'a> {
                 continue;
             }
             site.confined(&dir, true)?;
-            if !is_link && copy.is_none() && place.symlink_metadata().is_ok() {
+            // Where git cannot make links, it writes the target into a file.
+            let is_stand_in = place.is_file()
+                && std::fs::read_to_string(&place)
+                    .is_ok_and(|text| Path::new(&text) == relative(&dir, &store));
+            if !is_link && !is_stand_in && copy.is_none() && place.symlink_metadata().is_ok() {
                 let message = format!("{} exists, and Jeito does not manage it", place.display());
                 return Err(Reason::new(
                     Rule::NameInUse,
                     message,
-                    "move it away, or install under another name with --as NAME",
+                    "move it away, or `add` the skill under another name with --as NAME",
                 ));
             }
             if change.entry.as_ref().is_some_and(|entry| entry.copy) {

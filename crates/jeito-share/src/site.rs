@@ -8,8 +8,9 @@ use jeito_core::{
 };
 
 use crate::lock::Lock;
+use crate::memory::Memory;
 use crate::placement::Placer;
-use crate::settings::user_folder;
+use crate::settings::{read_versioned, user_folder, versioned};
 use crate::transaction::{self, Content, Operation, unwritable};
 use crate::{Change, bases, tree};
 
@@ -21,6 +22,7 @@ pub struct Site {
     pub(crate) lock: Lock,
     /// The user's folder for bases and backups.
     pub(crate) data: PathBuf,
+    pub(crate) memory: Memory,
     journal: PathBuf,
     /// Where the files went that were replaced in finishing an interrupted run, if there was one.
     pub recovered: Option<PathBuf>,
@@ -35,6 +37,8 @@ pub struct Sighting {
     pub name: String,
     /// The host.
     pub host: Host,
+    /// Whether the skill is installed for that host. Another host in use is asked only about user-only skills.
+    pub is_chosen: bool,
     /// Why it is not as meant: the host does not load it, or offers a user-only skill to its model.
     pub fault: Option<Reason>,
 }
@@ -52,7 +56,7 @@ impl Site {
         let guard = transaction::hold(&root)?;
         // The journal is the user's: one that a project brought along could name any path.
         let journal = state.join(format!(
-            "journal-{}.json",
+            "sites/{}.json",
             &digest(root.as_os_str().as_encoded_bytes())["sha256:".len()..][..16]
         ));
         let mut site = Self {
@@ -61,6 +65,7 @@ impl Site {
             root,
             lock: Lock::default(),
             data,
+            memory: Memory::default(),
             journal,
             recovered: None,
             _guard: guard,
@@ -68,6 +73,7 @@ impl Site {
         let rescue = site.new_backup("interrupted");
         site.recovered = transaction::recover(&site.journal, &rescue)?.then_some(rescue);
         transaction::clear_probe(&site.root);
+        site.memory = read_versioned(&site.journal.with_extension("toml"))?;
         site.lock = Lock::read(&site.lock_file())?;
         Ok(site)
     }
@@ -103,7 +109,7 @@ impl Site {
     /// Makes all the changes, or none. Returns the folders in which edits that they discard or merge are kept.
     pub fn apply(&mut self, changes: &[Change]) -> Result<Vec<PathBuf>, Reason> {
         let (mut placer, mut lock, mut backups) = (Placer::new(self), self.lock.clone(), Vec::new());
-        let mut kept = Vec::new();
+        let (mut kept, mut memory) = (Vec::new(), self.memory.clone());
         for change in changes {
             let found = self.inspect_for(change)?;
             if found.hashes() != change.found {
@@ -112,6 +118,10 @@ impl Site {
                     format!("`{}` was edited meanwhile, so nothing was changed", change.name),
                     "run the command again",
                 ));
+            }
+            match change.entry.as_ref().filter(|entry| !entry.is_own()) {
+                Some(entry) => memory.note(&change.name, &entry.expected()),
+                None => memory.forget(&change.name),
             }
             match placer.place(change, &found)? {
                 Some(entry) => lock.skills.insert(change.name.clone(), entry),
@@ -150,10 +160,16 @@ impl Site {
                 content: Content::File(lock.text().into_bytes()),
             });
         }
+        if memory != self.memory {
+            kept.push(Operation {
+                target: self.journal.with_extension("toml"),
+                content: Content::File(versioned(&memory).into_bytes()),
+            });
+        }
         if !kept.is_empty() {
             transaction::run(&kept, &self.journal)?;
         }
-        self.lock = lock;
+        (self.lock, self.memory) = (lock, memory);
         Ok(backups)
     }
 
@@ -180,18 +196,30 @@ impl Site {
         (environment.working_dir, environment.skill_dirs) = (self.root.clone(), Vec::new());
         let mut sightings = Vec::new();
         for &host in Host::ALL {
-            let is_for_host = |name: &&&str| {
-                self.lock.skills.get(**name).is_some_and(|entry| entry.hosts().contains(&host))
+            let is_chosen =
+                |name: &str| self.lock.skills.get(name).is_some_and(|entry| entry.hosts().contains(&host));
+            let is_user_only = |name: &str| {
+                std::fs::read(self.folder(name).join(tree::SKILL_FILE))
+                    .is_ok_and(|bytes| Host::Jeito.parse(&bytes).fields.user_only)
             };
-            let names: Vec<&str> = names.iter().filter(is_for_host).copied().collect();
+            let is_in_use = host.is_in_use(&environment);
+            let names: Vec<&str> = names
+                .iter()
+                .copied()
+                .filter(|name| is_chosen(name) || (is_in_use && is_user_only(name)))
+                .collect();
             let Some(library) = (!names.is_empty()).then(|| Library::discover(host, &environment)) else {
                 continue;
             };
             let place = self.installation(host).folder.unwrap_or_else(|| self.root.join(".agents/skills"));
-            sightings.extend(names.into_iter().map(|name| Sighting {
+            let seen = names.into_iter().map(|name| Sighting {
                 name: name.to_owned(),
                 host,
+                is_chosen: is_chosen(name),
                 fault: fault(&library, library.at_path(place.join(name))),
+            });
+            sightings.extend(seen.filter(|it| {
+                it.is_chosen || it.fault.as_ref().is_some_and(|fault| fault.rule == Rule::UserOnly)
             }));
         }
         sightings

@@ -151,7 +151,7 @@ impl Step {
             fs::create_dir_all(rescue.parent().unwrap_or(rescue))?;
             _ = fs::remove_dir_all(rescue);
             if self.target.is_dir() {
-                tree::write(&tree::read(&self.target)?.tree, rescue)
+                tree::write(&tree::read(&self.target, &tree::Hashes::new())?.tree, rescue)
             } else {
                 fs::copy(&self.target, rescue).map(drop)
             }?;

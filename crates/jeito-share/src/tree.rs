@@ -8,13 +8,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jeito_core::limits::{BUNDLE_BYTES, BUNDLE_FILES};
-use jeito_core::{DEBRIS, digest};
+use jeito_core::{DEBRIS, digest, is_env_file};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
     Plain,
+    /// Only its owner may read it.
+    Private,
     Executable,
     /// Only the user makes these: a source's links are replaced by what they lead to. The bytes are the target.
     Link,
@@ -55,6 +57,11 @@ pub(crate) type Hashes = BTreeMap<String, String>;
 
 pub(crate) fn hashes(tree: &Tree) -> Hashes {
     tree.iter().map(|(path, file)| (path.clone(), file.hash.clone())).collect()
+}
+
+/// One short name for a whole version.
+pub(crate) fn digest_of(files: &Hashes) -> String {
+    digest(serde_json::json!(files).to_string().as_bytes())["sha256:".len()..][..32].to_owned()
 }
 
 /// What a lock writes for a file that is gone.
@@ -101,7 +108,8 @@ pub(crate) struct Folder {
     pub(crate) debris: Vec<PathBuf>,
 }
 
-pub(crate) fn read(dir: &Path) -> io::Result<Folder> {
+/// A `.env` file is the user's alone, unless it is among the `tracked` files.
+pub(crate) fn read(dir: &Path, tracked: &Hashes) -> io::Result<Folder> {
     let (mut folder, mut pending, mut total) = (Folder::default(), vec![String::new()], 0);
     while let Some(prefix) = pending.pop() {
         for entry in dir.join(&prefix).read_dir()? {
@@ -115,7 +123,11 @@ pub(crate) fn read(dir: &Path) -> io::Result<Folder> {
             if total > BUNDLE_BYTES || folder.tree.len() > BUNDLE_FILES {
                 return Err(io::Error::other("it is over the limit of 20,000 files and 256 MiB"));
             }
-            if DEBRIS.contains(&name.as_str())
+            let is_secret = is_env_file(&entry.path()) && !tracked.contains_key(&path);
+            let is_empty = metadata.is_dir() && entry.path().read_dir()?.next().is_none();
+            if is_secret
+                || is_empty
+                || DEBRIS.contains(&name.as_str())
                 || !(metadata.is_dir() || metadata.is_file() || metadata.is_symlink())
             {
                 folder.debris.push(path.into());
@@ -136,8 +148,10 @@ pub(crate) fn read(dir: &Path) -> io::Result<Folder> {
 
 pub(crate) fn mode_of(metadata: &fs::Metadata) -> Mode {
     #[cfg(unix)]
-    if std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0 {
-        return Mode::Executable;
+    match std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) {
+        bits if bits & 0o100 != 0 => return Mode::Executable,
+        bits if bits & 0o044 == 0 => return Mode::Private,
+        _ => {}
     }
     Mode::Plain
 }
@@ -161,7 +175,11 @@ pub(crate) fn write(tree: &Tree, dir: &Path) -> io::Result<()> {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(
             &mut options,
-            if file.mode == Mode::Executable { 0o777 } else { 0o666 },
+            match file.mode {
+                Mode::Executable => 0o777,
+                Mode::Private => 0o600,
+                _ => 0o666,
+            },
         );
         options.write(true).create_new(true).open(path)?.write_all(&file.bytes)?;
     }

@@ -129,25 +129,30 @@ impl Baseline {
                 accepted_miss,
             };
             prompts(&mut self.recorded, case).insert(case.query.clone(), recording);
+            // Once the recording is stale, the proxy needs something to hold to.
+            prompts(&mut self.accepted, case)
+                .entry(case.query.clone())
+                .or_insert_with(|| case.predicted.clone());
         }
     }
 
-    /// Takes these verdicts as the ones to hold to. Prompts that the tested skills no longer have are forgotten,
-    /// and other skills' are kept.
-    pub fn accept(&mut self, cases: &[Case]) {
+    /// Takes these verdicts as the ones to hold to. If these are all the prompts of the
+    /// tested skills, `is_whole` forgets those that they no longer have.
+    pub fn accept(&mut self, cases: &[Case], is_whole: bool) {
         for own in cases
             .chunk_by(|a, b| a.place == b.place)
             .filter(|own| own[0].reason.is_none() || own[0].source != Source::Proxy)
         {
-            *prompts(&mut self.accepted, &own[0]) =
-                own.iter().map(|case| (case.query.clone(), case.predicted.clone())).collect();
+            let accepted = prompts(&mut self.accepted, &own[0]);
+            accepted.retain(|_, _| !is_whole);
+            accepted.extend(own.iter().map(|case| (case.query.clone(), case.predicted.clone())));
             let Some(recorded) =
                 self.recorded.get_mut(own[0].host.id()).and_then(|skills| skills.get_mut(&own[0].key))
             else {
                 continue;
             };
             let current: HashSet<&String> = own.iter().map(|case| &case.query).collect();
-            recorded.retain(|query, _| current.contains(query));
+            recorded.retain(|query, _| !is_whole || current.contains(query));
             for case in
                 own.iter().filter(|case| case.source != Source::Proxy && case.verdict != Verdict::Error)
             {

@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 
-use jeito_core::{Caller, Environment, Host, Library, Reason, Rule, Scope, Skill, Standing, agents_folder};
+use jeito_core::{
+    Caller, Catalog, Environment, Host, Library, Reason, Rule, Scope, Skill, Standing, agents_folder,
+};
 use jeito_route::Predictor;
 use rayon::prelude::*;
 
@@ -244,20 +246,38 @@ impl Stage {
         })
     }
 
+    /// What a recording depends on. It must be the same in CI, which has other paths and no personal skills.
+    fn catalog_hash(&self, catalog: Option<&Catalog>) -> String {
+        let text = catalog.map_or_else(
+            || self.catalog_text(),
+            |catalog| {
+                let is_tested = |at| self.subjects.binary_search_by_key(&at, |(subject, _)| *subject).is_ok();
+                let own = catalog
+                    .entries
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, entry)| entry.skill.needs_trust() || is_tested(*at));
+                own.map(|(_, entry)| catalog.line(entry))
+                    .filter(|line| !line.is_empty())
+                    .collect::<Vec<_>>()
+                    .join("\n")
+            },
+        );
+        let environment = self.library.environment();
+        let places = [Some(environment.project_root()), environment.home()]
+            .into_iter()
+            .flatten()
+            .filter(|dir| dir.parent().is_some());
+        jeito_core::digest(
+            places.fold(text, |text, dir| text.replace(&*dir.to_string_lossy(), "")).as_bytes(),
+        )
+    }
+
     fn predict(&self, number: usize) -> Vec<Case> {
         let (library, environment) = (&self.library, self.library.environment());
         let catalog = (!self.is_uncut()).then(|| library.catalog());
         let predictor = catalog.as_ref().map_or_else(|| Predictor::uncut(library), Predictor::new);
-        // Some hosts list each skill's path, which differs from one checkout to the next.
-        let portable = [Some(environment.project_root()), environment.home()]
-            .into_iter()
-            .flatten()
-            .filter(|dir| dir.parent().is_some());
-        let catalog_hash = jeito_core::digest(
-            portable
-                .fold(self.catalog_text(), |text, dir| text.replace(&*dir.to_string_lossy(), ""))
-                .as_bytes(),
-        );
+        let catalog_hash = self.catalog_hash(catalog.as_ref());
         let case = |at: usize, query: &Query| {
             let (skill, prediction) = (&library.skills()[at], predictor.predict(&query.text, at));
             let unseen = skill

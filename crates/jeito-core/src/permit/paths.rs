@@ -27,7 +27,7 @@ pub fn real(path: &Path) -> PathBuf {
 }
 
 /// Whether the file is one in which projects keep their secrets.
-pub(crate) fn is_env_file(path: &Path) -> bool {
+pub fn is_env_file(path: &Path) -> bool {
     let name = file_name(path).to_lowercase();
     let mut parts = name.split('.').skip(1);
     let is_sample = [".example", ".sample", ".template"].iter().any(|end| name.ends_with(end));

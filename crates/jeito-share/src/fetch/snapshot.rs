@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use jeito_core::limits::{BUNDLE_BYTES, BUNDLE_FILES};
-use jeito_core::{DEBRIS, Environment, Reason, Rule};
+use jeito_core::{DEBRIS, Environment, Reason, Rule, is_env_file};
 use zip::ZipArchive;
 
 use super::git::Repository;
@@ -78,7 +78,7 @@ impl Snapshot {
             Kind::Git => return Self::of_commit(&source.address, source.reference.as_deref(), environment),
             Kind::Archive => archive(Path::new(&source.address)).map_err(|error| match error.kind() {
                 io::ErrorKind::InvalidData => {
-                    refused(format!("{}: {error}", source.address), "give a zip file of a skill's folder")
+                    refused(format!("{}: {error}", source.address), "unpack it yourself, and add the folder")
                 }
                 _ => unreachable(error),
             })?,
@@ -258,29 +258,35 @@ fn is_debris(path: &str) -> bool {
     path.split('/').any(|part| part != ".git" && (DEBRIS.contains(&part) || part == "__MACOSX"))
 }
 
+/// What git would ignore, and any `.env` file, is the author's own and no part of a skill.
 fn folder(root: &Path) -> io::Result<Listing> {
-    let (mut listing, mut pending) = (Listing::new(), vec![String::new()]);
-    while let Some(dir) = pending.pop() {
-        for entry in root.join(&dir).read_dir()? {
-            let entry = entry?;
-            let (name, metadata) = (entry.file_name(), entry.metadata()?);
-            let path = format!("{dir}{}", name.to_string_lossy());
-            let nature = match name.to_str() {
-                Some(name) if DEBRIS.contains(&name) => continue,
-                None => Nature::Unusable("has a name that is not UTF-8"),
-                _ if metadata.is_dir() => {
-                    pending.push(path + "/");
-                    continue;
-                }
-                _ if metadata.is_symlink() => Nature::File(Mode::Link),
-                _ if metadata.is_file() => Nature::File(mode_of(&metadata)),
-                _ => Nature::Unusable("is a pipe, socket or device"),
-            };
-            listing.insert(path.clone(), Item { nature, size: metadata.len(), handle: path });
-        }
-        if listing.len() + pending.len() > MOST_ITEMS {
-            return Err(io::Error::other("it holds over 1,000,000 files"));
-        }
+    root.read_dir()?;
+    let is_kept = |entry: &ignore::DirEntry| {
+        DEBRIS.iter().all(|debris| entry.file_name() != *debris) && !is_env_file(entry.path())
+    };
+    let walk = ignore::WalkBuilder::new(root)
+        .hidden(false)
+        .ignore(false)
+        .git_global(false)
+        .filter_entry(is_kept)
+        .build();
+    let mut listing = Listing::new();
+    for (number, entry) in walk.enumerate() {
+        let entry = entry.map_err(io::Error::other)?;
+        let (inside, metadata) = (
+            entry.path().strip_prefix(root).unwrap_or(entry.path()),
+            entry.metadata().map_err(io::Error::other)?,
+        );
+        let nature = match inside.to_str() {
+            _ if number > MOST_ITEMS => return Err(io::Error::other("it holds over 1,000,000 files")),
+            _ if metadata.is_dir() => continue,
+            None => Nature::Unusable("has a name that is not UTF-8"),
+            _ if metadata.is_symlink() => Nature::File(Mode::Link),
+            _ if metadata.is_file() => Nature::File(mode_of(&metadata)),
+            _ => Nature::Unusable("is a pipe, socket or device"),
+        };
+        let path = inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+        listing.insert(path.clone(), Item { nature, size: metadata.len(), handle: path });
     }
     Ok(listing)
 }
@@ -291,7 +297,7 @@ fn archive(path: &Path) -> io::Result<(Store, Listing)> {
         return Err(invalid("it is not a regular file".to_owned()));
     }
     let mut archive = ZipArchive::new(io::BufReader::new(fs::File::open(path)?))
-        .map_err(|error| invalid(error.to_string()))?;
+        .map_err(|_| invalid("it is not a zip file, or is damaged".to_owned()))?;
     let mut listing = Listing::new();
     for index in 0..archive.len() {
         let file = archive.by_index_raw(index).map_err(|error| invalid(error.to_string()))?;

@@ -2,7 +2,7 @@
 
 use jeito_core::{Host, Reason, Rule, portable_name};
 
-use super::{Action, Change, Plan, adopt};
+use super::{Action, Change, Conflicts, Plan, adopt};
 use crate::bases::Fetched;
 use crate::lock::{Entry, Origin};
 use crate::tree::{self, Tree};
@@ -17,6 +17,8 @@ pub struct Addition {
     pub copies: bool,
     /// Another name for the one skill.
     pub name: Option<String>,
+    /// Whether a skill of that name from another source is updated from this one, with the user's edits.
+    pub replaces: bool,
 }
 
 impl Site {
@@ -39,7 +41,12 @@ impl Site {
                     "use lower-case letters, digits and hyphens",
                 ))
             } else {
-                self.addition(&name, offer, at, &addition.hosts, addition.copies || !can_link)
+                self.addition(
+                    &name,
+                    offer,
+                    at,
+                    &Addition { copies: addition.copies || !can_link, ..addition.clone() },
+                )
             };
             let noted = |mut change: Change| {
                 change
@@ -65,6 +72,15 @@ impl Site {
             Origin::of(&Source { path: candidate.path.clone(), ..offer.source.clone() }, &self.root);
         entry.commit = offer.commit(&candidate.path, &tree::hashes(&upstream));
         entry.renamed_from = (candidate.own_name != name).then_some(candidate.own_name);
+        if entry.renamed_from.is_some()
+            && Host::Jeito.parse(meaning::skill_file(&upstream)).text.contains(char::REPLACEMENT_CHARACTER)
+        {
+            return Err(Reason::new(
+                Rule::NotUtf8,
+                "its SKILL.md is not UTF-8, and renaming it would damage it",
+                "install a copy that is saved as UTF-8",
+            ));
+        }
         entry.plugin = offer.marketplace.as_ref().and_then(|it| it.plugin.clone());
         entry.marketplace = offer.marketplace.as_ref().map(|it| Origin::of(it, &self.root));
         Ok((entry, upstream))
@@ -75,13 +91,12 @@ impl Site {
         name: &str,
         offer: &mut Offer,
         at: usize,
-        hosts: &[Host],
-        copies: bool,
+        addition: &Addition,
     ) -> Result<Change, Reason> {
         let old = self.lock.skills.get(name).filter(|old| !old.is_own());
         let (mut entry, upstream) = self.offered(name, old.cloned().unwrap_or_default(), offer, at)?;
-        entry.add_hosts(hosts);
-        entry.copy |= copies;
+        entry.add_hosts(&addition.hosts);
+        entry.copy |= addition.copies;
         let another_name =
             format!("install it under another name, such as --as {}-2", name.replace(':', "-"));
         if let Some(old) = old {
@@ -90,16 +105,16 @@ impl Site {
                 let source = entry.marketplace.as_ref().unwrap_or(&entry.origin).source(&self.root);
                 format!("{}/{}", source.identity(), source.path).trim_end_matches('/').to_owned()
             };
-            if place(old) != place(&entry) {
+            if place(old) != place(&entry) && !addition.replaces {
                 let (from, to) =
                     (old.origin.source(&self.root).shown(), entry.origin.source(&self.root).shown());
                 return Err(Reason::new(
                     Rule::NameInUse,
                     format!("it is already installed from {from}, and this one is from {to}"),
-                    another_name,
+                    format!("{another_name}, or move it to this source with --replace"),
                 ));
             }
-            return self.upgrade(name, old, entry, upstream, false, &mut Fetched::new());
+            return self.upgrade(name, old, entry, upstream, Conflicts::Refuse, &mut Fetched::new());
         }
         if self.folder(name).symlink_metadata().is_ok() {
             return Err(Reason::new(

@@ -15,6 +15,7 @@ use serde::Serialize;
 
 pub use self::add::Addition;
 pub use self::sync::Repair;
+pub use self::update::Conflicts;
 use crate::lock::Entry;
 use crate::placement::{Found, Placer};
 use crate::transaction::unwritable;
@@ -49,6 +50,8 @@ pub struct Review {
     pub audit: Audit,
     /// Upstream's changes, as a unified diff. `None` unless it is an update.
     pub diff: Option<String>,
+    /// Whether an update lets the model call a skill that was user-only.
+    pub opens_to_model: bool,
 }
 
 impl Review {
@@ -59,7 +62,7 @@ impl Review {
 
     /// Whether an update brings powers that the installed version did not have.
     pub fn has_new_powers(&self) -> bool {
-        self.diff.is_some() && !self.audit.powers.is_empty()
+        self.opens_to_model || (self.diff.is_some() && !self.audit.powers.is_empty())
     }
 }
 
@@ -119,6 +122,8 @@ pub struct Plan {
     pub unchanged: Vec<String>,
     /// Each skill that cannot be dealt with, and why.
     pub refused: Vec<(String, Reason)>,
+    /// What else the user should know.
+    pub notes: Vec<String>,
 }
 
 impl Site {
@@ -185,6 +190,33 @@ impl Site {
         plan
     }
 
+    /// `names`, with each plugin's in place of the plugin's own.
+    fn expanded(&self, names: &[String]) -> Vec<String> {
+        let mut all = std::collections::BTreeSet::new();
+        for name in names {
+            let of_plugin = self
+                .lock
+                .skills
+                .iter()
+                .filter(|(_, entry)| entry.plugin.as_deref() == name.split('@').next());
+            let of_plugin: Vec<&String> = of_plugin.map(|(name, _)| name).collect();
+            all.extend(if of_plugin.is_empty() || self.lock.skills.contains_key(name) {
+                vec![name]
+            } else {
+                of_plugin
+            });
+        }
+        all.into_iter().cloned().collect()
+    }
+
+    /// Whether Jeito installed what is in the store under this name, although the lock no longer lists it.
+    fn is_orphan(&self, name: &str) -> bool {
+        !self.lock.skills.contains_key(name)
+            && self
+                .inspect(name)
+                .is_ok_and(|found| found.hashes().iter().any(|files| self.memory.knows(name, files)))
+    }
+
     fn entry(&self, name: &str) -> Result<&Entry, Reason> {
         self.lock.skills.get(name).ok_or_else(|| {
             let hint = if self.is_personal {
@@ -223,5 +255,6 @@ fn review(name: &str, new: &Tree, old: Option<&Tree>) -> Result<Review, Reason> 
         );
         (audit.powers, audit.findings) = (powers, findings);
     }
-    Ok(Review { audit, diff: old.map(|old| crate::merge::diff(name, old, new)) })
+    let opens_to_model = old.is_some_and(meaning::is_user_only) && !meaning::is_user_only(new);
+    Ok(Review { audit, opens_to_model, diff: old.map(|old| crate::merge::diff(name, old, new)) })
 }

@@ -3,30 +3,30 @@
 use jeito_core::{Host, Reason, Rule};
 
 use super::{Action, Change, Plan};
+use crate::lock::{Entry, Origin};
+use crate::source::Kind;
 use crate::{Site, tree};
 
 impl Site {
     /// Plans to remove skills, or a plugin's: for `hosts`, or with none, altogether. Edits need `is_forced`, and
     /// then go to a backup.
     pub fn plan_remove(&self, names: &[String], hosts: &[Host], is_forced: bool) -> Plan {
-        let mut all = std::collections::BTreeSet::new();
-        for name in names {
-            let is_of_plugin = |(_, entry): &(&String, &crate::lock::Entry)| {
-                entry.plugin.as_deref() == name.split('@').next()
-            };
-            let of_plugin: Vec<&String> =
-                self.lock.skills.iter().filter(is_of_plugin).map(|(name, _)| name).collect();
-            all.extend(if of_plugin.is_empty() || self.lock.skills.contains_key(name) {
-                vec![name]
-            } else {
-                of_plugin
-            });
-        }
-        self.plan(all.into_iter().map(|name| (name.clone(), self.removal(name, hosts, is_forced))).collect())
+        self.plan(
+            self.expanded(names)
+                .into_iter()
+                .map(|name| (name.clone(), self.removal(&name, hosts, is_forced)))
+                .collect(),
+        )
     }
 
     pub(super) fn removal(&self, name: &str, hosts: &[Host], is_forced: bool) -> Result<Change, Reason> {
-        let (old, found) = (self.entry(name)?, self.inspect(name)?);
+        let found = self.inspect(name)?;
+        let orphan = found.hashes().pop().filter(|_| self.is_orphan(name)).map(|files| Entry {
+            origin: Origin { kind: Kind::Folder, ..Origin::default() },
+            files,
+            ..Entry::default()
+        });
+        let old = orphan.as_ref().map_or_else(|| self.entry(name), Ok)?;
         let mut entry = old.clone();
         entry.hosts.retain(|id| !hosts.is_empty() && hosts.iter().all(|host| host.id() != id));
         let is_whole = entry.hosts.is_empty();
@@ -34,19 +34,14 @@ impl Site {
         let stays = found.store.as_ref().filter(|_| old.is_own() || !is_whole);
         let known = [Some(old.pristine()), stays.map(|folder| tree::hashes(&folder.tree))];
         let doomed = || found.folders().skip(usize::from(stays.is_some()));
-        if let Some(folder) = doomed().find(|folder| folder.debris.iter().any(|path| path.ends_with(".git")))
-        {
-            let message = format!(
-                "it holds a git repository at {}",
-                folder
-                    .debris
-                    .iter()
-                    .find(|path| path.ends_with(".git"))
-                    .cloned()
-                    .unwrap_or_default()
-                    .display()
-            );
-            return Err(Reason::new(Rule::LocalEdits, message, "move that away first"));
+        let is_precious =
+            |path: &&std::path::PathBuf| path.ends_with(".git") || jeito_core::is_env_file(path);
+        if let Some(path) = doomed().flat_map(|folder| &folder.debris).find(is_precious) {
+            return Err(Reason::new(
+                Rule::LocalEdits,
+                format!("it holds your own {}", path.display()),
+                "move that away first",
+            ));
         }
         let has_own_work = |files: &tree::Hashes| {
             known.iter().flatten().all(|known| files.iter().any(|(path, hash)| known.get(path) != Some(hash)))

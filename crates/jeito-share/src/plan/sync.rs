@@ -33,18 +33,40 @@ impl Site {
         for (name, old) in self.lock.skills.iter().filter(|(_, entry)| !entry.is_own()) {
             let mut entry = old.clone();
             entry.add_hosts(chosen);
+            entry.add_hosts(&self.exposing(name, usual));
             entry.copy |= copies;
             outcomes.push((name.clone(), self.restoration(name, old, entry, repair, &mut fetched)));
         }
+        let known_hosts: Vec<Host> = self.lock.skills.values().flat_map(Entry::hosts).collect();
         for (name, lives_at) in self.own_skills(usual) {
+            if self.is_orphan(&name) {
+                let hint = format!("run `jeito remove {name}`, or add it again");
+                outcomes.push((
+                    name,
+                    Err(Reason::new(Rule::Drift, "it is installed, and the lock no longer lists it", hint)),
+                ));
+                continue;
+            }
             let old = self.lock.skills.get(&name);
             let mut entry = old.cloned().unwrap_or_default();
             entry.add_hosts(if old.is_some() { chosen } else { usual });
+            entry.add_hosts(&self.exposing(&name, &[usual, &known_hosts].concat()));
             entry.copy |= copies;
             let outcome = self.linking(&name, entry, lives_at, repair);
             outcomes.push((name, outcome));
         }
         self.plan(outcomes)
+    }
+
+    /// Those of `hosts` that read the store by themselves, if the skill there is user-only and so needs their switch.
+    fn exposing(&self, name: &str, hosts: &[Host]) -> Vec<Host> {
+        let is_user_only = std::fs::read(self.folder(name).join(SKILL_FILE))
+            .is_ok_and(|bytes| Host::Jeito.parse(&bytes).fields.user_only);
+        hosts
+            .iter()
+            .copied()
+            .filter(|host| is_user_only && !host.honours("disable-model-invocation"))
+            .collect()
     }
 
     fn restoration(
@@ -67,7 +89,11 @@ impl Site {
             (Some(current), _) if on_disk == expected => (Action::Link, current.clone()),
             (Some(current), Repair::Accept) => (Action::Accept, current.clone()),
             (None, Repair::Check) => {
-                return Err(Reason::new(Rule::Drift, "it is not installed", "run `jeito sync`"));
+                return Err(Reason::new(
+                    Rule::Drift,
+                    "the lock's version of it is not installed",
+                    "run `jeito sync`",
+                ));
             }
             (Some(_), _) if repair == Repair::Check || !is_only_missing => {
                 let message = format!("it differs from the lock: {}", tree::described(&expected, &on_disk));
@@ -87,8 +113,7 @@ impl Site {
             adopt(&mut entry, name, upstream);
         }
         let mut change = self.change(name, action, entry, content, &found);
-        change.keeps_backup =
-            repair == Repair::Force && found.hashes().iter().any(|hashes| *hashes != expected);
+        change.keeps_backup = action != Action::Accept && found.needs_backup(&expected);
         change.bases.extend(upstream.map(|upstream| (upstream, false)));
         change.to_review = (action == Action::Restore).then(|| (change.content.clone(), None));
         Ok(change)
@@ -105,14 +130,7 @@ impl Site {
         let accepted = self
             .kept(&entry.expected())
             .or_else(|| (entry.local.is_empty() || repair == Repair::Force).then_some(pristine));
-        accepted.ok_or_else(|| {
-            let message = "the lock lists accepted edits, and this machine has no copy of them";
-            Reason::new(
-                Rule::Drift,
-                message,
-                "restore the skill's folder from version control, or take upstream's files with --force",
-            )
-        })
+        accepted.ok_or_else(accepted_edits_missing)
     }
 
     /// The skills that nobody installed, each with its folder if that is in one host's place and not in the store.
@@ -150,7 +168,7 @@ impl Site {
         repair: Repair,
     ) -> Result<Change, Reason> {
         let found = self.inspect(name)?;
-        let elsewhere = lives_at.as_ref().and_then(|dir| tree::read(dir).ok());
+        let elsewhere = lives_at.as_ref().and_then(|dir| tree::read(dir, &tree::Hashes::new()).ok());
         let Some(own) = elsewhere.as_ref().or(found.store.as_ref()) else {
             // The user has deleted it, so what Jeito made for it goes too.
             return self.removal(name, &[], repair == Repair::Force);
@@ -163,6 +181,8 @@ impl Site {
                 format!("make the edit in {}, or discard it with --force", self.folder(name).display());
             return Err(Reason::new(Rule::LocalEdits, "a copy in a host's folder has been edited", hint));
         }
+        entry.generated.retain(|_, _| meaning::is_user_only(&content));
+        entry.generated.extend(tree::difference(&tree::hashes(&own.tree), &tree::hashes(&content)));
         entry.files = if entry.copy { tree::hashes(&content) } else { tree::Hashes::new() };
         Ok(Change {
             keeps_backup: is_edited,
@@ -170,4 +190,13 @@ impl Site {
             ..self.change(name, Action::Link, entry, content, &found)
         })
     }
+}
+
+pub(super) fn accepted_edits_missing() -> Reason {
+    let message = "the lock lists accepted edits, and this machine has no copy of them";
+    Reason::new(
+        Rule::Drift,
+        message,
+        "restore the skill's folder from version control, or take upstream's files with --force",
+    )
 }

@@ -10,9 +10,21 @@ use crate::lock::Entry;
 use crate::tree::{self, Tree};
 use crate::{Offer, Site, Source, meaning, merge};
 
+/// What to do where the user and upstream have changed the same lines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Conflicts {
+    /// Leave the skill as it is.
+    #[default]
+    Refuse,
+    /// Keep the user's lines there, and merge the rest.
+    KeepMine,
+    /// Merge nothing: take upstream's files, and put the user's in a backup.
+    TakeUpstream,
+}
+
 impl Site {
-    /// Plans to update the named skills, or all. With `is_forced`, edits are put in a backup instead of merged.
-    pub fn plan_update(&self, names: &[String], is_forced: bool) -> Plan {
+    /// Plans to update the named skills or plugins, or all.
+    pub fn plan_update(&self, names: &[String], conflicts: Conflicts) -> Plan {
         let all: Vec<String> = self
             .lock
             .skills
@@ -58,14 +70,18 @@ impl Site {
                     },
                 )?;
             let (entry, upstream) = self.offered(name, old.clone(), offer, at)?;
-            self.upgrade(name, old, entry, upstream, is_forced, &mut fetched)
+            self.upgrade(name, old, entry, upstream, conflicts, &mut fetched)
         };
-        self.plan(
-            if names.is_empty() { &all } else { names }
-                .iter()
-                .map(|name| (name.clone(), update(name)))
-                .collect(),
-        )
+        let names = if names.is_empty() { all } else { self.expanded(names) };
+        let mut plan = self.plan(names.iter().map(|name| (name.clone(), update(name))).collect());
+        let plugins = offers.values().flatten().filter(|offer| offer.marketplace.is_some());
+        let others =
+            plugins.flat_map(|offer| &offer.candidates).filter(|it| !self.lock.skills.contains_key(&it.name));
+        plan.notes = others
+            .map(|it| format!("its plugin also has `{}`, which `jeito add` installs", it.name))
+            .collect();
+        plan.notes.sort();
+        plan
     }
 
     /// From the installed `old` to `entry`, whose files are `upstream`.
@@ -75,10 +91,11 @@ impl Site {
         old: &Entry,
         mut entry: Entry,
         upstream: Tree,
-        is_forced: bool,
+        conflicts: Conflicts,
         fetched: &mut Fetched,
     ) -> Result<Change, Reason> {
         let (found, theirs) = (self.inspect(name)?, adopt(&mut entry, name, &upstream));
+        let is_forced = conflicts == Conflicts::TakeUpstream;
         let is_news = entry.files != old.files;
         if !is_news
             && entry.origin == old.origin
@@ -105,19 +122,33 @@ impl Site {
         } else {
             found.current(&old.expected())?.cloned().or_else(|| self.kept(&old.expected()))
         };
+        if ours.is_none() && !is_forced && !old.local.is_empty() {
+            return Err(super::sync::accepted_edits_missing());
+        }
         let is_edited = ours.as_ref().is_some_and(|ours| tree::hashes(ours) != old.pristine());
         let content = match ours.filter(|_| is_edited) {
-            Some(ours) => merge::merge(&meaning::installed_form(&base, name, old), &ours, &theirs).map_err(|conflicts| {
-                let message = format!("you and upstream changed the same lines of {}, so it is left as it is", conflicts.join(", "));
-                let hint = format!("compare with `jeito update {name} --force --dry-run`, then edit those lines, or take upstream's with --force");
-                Reason::new(Rule::MergeConflict, message, hint)
-            })?,
+            Some(ours) => {
+                let base = meaning::installed_form(&base, name, old);
+                merge::merge(&base, &ours, &theirs, conflicts == Conflicts::KeepMine).map_err(|places| {
+                    let message = format!("you and upstream have both changed {}, so it is left as it is", places.join(", "));
+                    let hint = format!("see upstream's side with `jeito update {name} --force --dry-run`; then keep your lines there with --keep-mine, or take upstream's files with --force");
+                    Reason::new(Rule::MergeConflict, message, hint)
+                })?
+            }
             None => theirs,
         };
         let action = match (is_news, is_edited) {
             (true, true) => Action::Merge,
             (true, false) => Action::Update,
-            (false, _) if is_forced || found.store.is_none() => Action::Restore,
+            (false, _)
+                if is_forced
+                    || found
+                        .store
+                        .as_ref()
+                        .is_none_or(|store| !is_edited && tree::hashes(&store.tree) != old.pristine()) =>
+            {
+                Action::Restore
+            }
             (false, _) => Action::Link,
         };
         let content = meaning::with_bundled_switches(content, &entry.hosts());
@@ -126,8 +157,11 @@ impl Site {
             // With nothing to merge, edits stay as unaccepted as they were.
             entry.local.clone_from(&old.local);
         }
-        change.keeps_backup =
-            action != Action::Link && found.hashes().iter().any(|hashes| *hashes != old.pristine());
+        change.keeps_backup = if action == Action::Link {
+            found.needs_backup(&tree::hashes(&change.content))
+        } else {
+            found.needs_backup(&old.pristine()) || !old.local.is_empty()
+        };
         change.bases.push((upstream.clone(), change.commit.is_none()));
         change.to_review = if is_news {
             Some((upstream, Some(base)))

@@ -47,7 +47,11 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
             let source = Source::parse(source, environment)?;
             Some(output.while_waiting("fetching", || Marketplaces::add(&source, environment))?)
         }
-        Arguments::Remove { name } => Marketplaces::remove(name, environment).map(|()| None)?,
+        Arguments::Remove { name } => {
+            Marketplaces::remove(name, environment)?;
+            output.fact("removed", name)?;
+            None
+        }
         Arguments::List => None,
         Arguments::Init { dir, name, owner } => {
             let (path, manifest) =

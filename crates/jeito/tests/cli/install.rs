@@ -93,7 +93,7 @@ fn update_keeps_edits() {
         sandbox.file("project/.agents/skills/garden/node_modules/x", "kept");
         change("April", "March");
         let said = sandbox.expect(0, "update");
-        assert!(said.contains("+Sow in March.") && said.contains("merged with your edits"), "{said}");
+        assert!(said.contains("+Sow in March.") && said.contains("with your edits"), "{said}");
         assert!(
             sandbox.has(LINKED, "March")
                 && sandbox.has(LINKED, "My line.")
@@ -108,7 +108,8 @@ fn update_keeps_edits() {
         sandbox.edit(INSTALLED, "weekly", "daily");
         change("weekly", "monthly");
         let before = [sandbox.read(INSTALLED), sandbox.read(LOCK)];
-        assert!(sandbox.expect(1, "update").contains("--force --dry-run"));
+        assert!(sandbox.expect(1, "update").contains("SKILL.md:7"));
+        assert!(sandbox.expect(0, "update --keep-mine --dry-run").contains("keeping your edits"));
         assert!(sandbox.expect(0, "update --force --dry-run").contains("+Water monthly."));
         assert_eq!([sandbox.read(INSTALLED), sandbox.read(LOCK)], before);
         sandbox.expect(0, "update --force");
@@ -416,5 +417,67 @@ fn the_lock_is_written_as_version_1_and_a_newer_one_is_left_alone() {
     assert!(
         sandbox.edit(LOCK, "version = 1", "version = 2").expect(2, "remove garden").contains("upgrade jeito")
             && sandbox.has(INSTALLED, "April")
+    );
+}
+
+#[test]
+fn a_teammates_new_lock_replaces_an_untouched_version_and_names_a_removed_one() {
+    let sandbox = Sandbox::garden();
+    sandbox.commit("home/src").file("mate/.git/HEAD", "").expect(0, "add file://[root]/home/src --copy");
+    let pull = || sandbox.file("mate/jeito.lock", sandbox.read(LOCK).unwrap());
+    pull().expect(0, "-C ../mate sync");
+    sandbox.edit(UPSTREAM, "April", "March").commit("home/src").expect(0, "update");
+    pull().expect(0, "-C ../mate sync");
+    assert!(sandbox.has("mate/.claude/skills/garden/SKILL.md", "March"));
+
+    sandbox.edit(INSTALLED, "August", "July").expect(0, "sync --accept");
+    pull().forget_bases();
+    assert!(sandbox.expect(1, "-C ../mate update").contains("accepted edits"));
+    sandbox
+        .file("mate/.agents/skills/garden/SKILL.md", sandbox.read(INSTALLED).unwrap())
+        .expect(0, "-C ../mate update");
+    assert!(
+        sandbox.has("mate/.claude/skills/garden/SKILL.md", "July")
+            && sandbox.has("mate/.agents/skills/garden/SKILL.md", "July")
+    );
+
+    sandbox.expect(0, "remove garden --force");
+    assert!(pull().expect(1, "-C ../mate sync --check").contains("no longer lists it"));
+    sandbox.expect(0, "-C ../mate remove garden");
+}
+
+#[test]
+fn private_files_are_neither_installed_nor_locked_nor_lost() {
+    let sandbox = Sandbox::garden();
+    sandbox
+        .file("home/src/garden/.env", "THEIRS")
+        .file("home/src/.gitignore", "*.key")
+        .commit("home/src")
+        .file("home/src/garden/a.key", "THEIRS");
+    sandbox.expect(0, "add ../home/src");
+    sandbox
+        .file("project/.agents/skills/garden/.env", "MINE")
+        .edit(UPSTREAM, "April", "March")
+        .expect(0, "update");
+    assert!(
+        !sandbox.has(LOCK, ".env")
+            && !sandbox.has(LOCK, "a.key")
+            && sandbox.has("project/.agents/skills/garden/.env", "MINE")
+    );
+    assert!(sandbox.expect(1, "remove garden --force").contains("your own .env"));
+}
+
+#[test]
+fn a_user_only_skill_is_not_opened_by_a_later_host_or_an_update() {
+    let sandbox = Sandbox::garden();
+    let flag = "\ndisable-model-invocation: true";
+    sandbox
+        .edit(UPSTREAM, "name: garden", &format!("name: garden{flag}"))
+        .expect(0, "add ../home/src/garden");
+    sandbox.file("project/jeito.toml", "hosts = ['claude-code', 'opencode']").expect(1, "sync --check");
+    sandbox.expect(0, "sync");
+    assert!(
+        sandbox.edit(UPSTREAM, flag, "").expect(1, "update --yes").contains("no longer user-only")
+            && sandbox.has("project/opencode.json", "deny")
     );
 }

@@ -107,7 +107,7 @@ fn runs_at_once_all_take_effect() {
     assert!(
         names.iter().map(start).collect::<Vec<_>>().iter_mut().all(|child| child.wait().unwrap().success())
     );
-    assert!(sandbox.expect(0, "sync --check").contains("4 skills"));
+    assert!(sandbox.expect(0, "sync --check").contains("a, b, c and 1 more"));
 }
 
 /// Strace makes each call that changes the disk, in turn, kill the process or fail as on a full disk.

@@ -13,6 +13,7 @@ use crate::output::text::{clip, counted, one_line, width};
 use crate::output::{BOLD, DIM, Output};
 
 #[derive(Args)]
+#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub(crate) struct Arguments {
     /// owner/repo[/path][@skill][#ref], a git URL, a folder, a zip file, or plugin@marketplace
     source: String,
@@ -31,6 +32,9 @@ pub(crate) struct Arguments {
     /// Copy into a host's own folder, instead of linking
     #[arg(long)]
     copy: bool,
+    /// Move a skill that is installed from another source to this one, and keep your edits
+    #[arg(long)]
+    replace: bool,
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
@@ -74,8 +78,12 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
             "choose one with --skill NAME",
         ));
     }
-    let addition =
-        Addition { hosts: context.judged_hosts()?, copies: arguments.copy, name: arguments.name.clone() };
+    let addition = Addition {
+        hosts: context.judged_hosts()?,
+        copies: arguments.copy,
+        name: arguments.name.clone(),
+        replaces: arguments.replace,
+    };
     let mut site = arguments.scope.open(context, output)?;
     let plan = site.plan_add(&mut offer, &positions, &addition);
     carry_out(

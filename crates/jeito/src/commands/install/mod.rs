@@ -130,7 +130,12 @@ fn carry_out(
     }
     let backups = if applies { site.apply(&agreed).map_err(Failure::from_reason)? } else { Vec::new() };
     let names: Vec<&str> = agreed.iter().map(|change| change.name.as_str()).filter(|_| applies).collect();
-    let sightings = site.confirm(&names);
+    let names = if mode == Mode::Check { plan.unchanged.iter().map(String::as_str).collect() } else { names };
+    let mut sightings = site.confirm(&names);
+    // A check is about drift, and about what that would expose.
+    sightings.retain(|it| {
+        mode != Mode::Check || it.fault.as_ref().is_some_and(|fault| fault.rule == Rule::UserOnly)
+    });
     if output.is_json {
         let refused = plan.refused.iter().map(|(name, reason)| json!({ "name": name, "rule": reason.rule, "message": reason.message, "hint": reason.hint }));
         let seen = sightings.iter().map(|it| json!({ "name": it.name, "host": it.host, "fault": it.fault }));
@@ -140,6 +145,7 @@ fn carry_out(
             "changes": agreed,
             "declined": declined,
             "unchanged": plan.unchanged,
+            "notes": plan.notes,
             "refused": refused.collect::<Vec<_>>(),
             "backups": backups.iter().map(|path| JsonPath(path)).collect::<Vec<_>>(),
             "hosts": seen.collect::<Vec<_>>(),
@@ -147,6 +153,7 @@ fn carry_out(
     } else {
         show::outcome(&agreed, &plan, &sightings, mode, output)?;
     }
+    plan.notes.iter().try_for_each(|note| output.fact("note", note))?;
     backups
         .iter()
         .try_for_each(|backup| output.fact("your earlier files are kept in", &output.place(backup, None)))?;
@@ -160,6 +167,7 @@ fn carry_out(
     }
     let is_exposed = sightings
         .iter()
+        .filter(|sighting| sighting.is_chosen)
         .filter_map(|sighting| sighting.fault.as_ref())
         .any(|fault| fault.rule == Rule::UserOnly);
     if plan.refused.is_empty() && !is_exposed && (mode != Mode::Check || agreed.is_empty()) {

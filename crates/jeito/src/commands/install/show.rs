@@ -14,7 +14,7 @@ fn words(action: Action) -> (&'static str, &'static str) {
     match action {
         Action::Add => ("add", "added"),
         Action::Update => ("update", "updated"),
-        Action::Merge => ("update, keeping your edits", "updated and merged with your edits"),
+        Action::Merge => ("update, keeping your edits", "merged upstream's changes with your edits to"),
         Action::Restore => ("restore", "restored"),
         Action::Accept => ("accept your edits", "accepted your edits to"),
         Action::Link => ("link", "linked"),
@@ -38,6 +38,9 @@ pub(super) fn change(change: &Change, applies: bool, output: &mut Output) -> io:
         if review.diff.is_some() {
             output.paragraph(2, if review.has_new_powers() { "new powers:" } else { "no new powers" })?;
         }
+        if review.opens_to_model {
+            output.paragraph(2, "it is no longer user-only, so the model can call it")?;
+        }
         if review.diff.is_none() || review.has_new_powers() || !review.audit.findings.is_empty() {
             crate::commands::audit::inventory::write("".as_ref(), &review.audit, false, output)?;
         }
@@ -53,7 +56,9 @@ pub(super) fn cost(changes: &[Change], context: &Context, output: &mut Output) -
     let added: Vec<&Change> =
         changes.iter().filter(|change| change.action == Action::Add && change.review.is_some()).collect();
     let bytes: usize = added.iter().map(|change| change.catalog_bytes).sum();
-    for &host in added.first().filter(|_| !output.is_json).map_or(&[][..], |change| &change.hosts) {
+    for &host in
+        added.first().filter(|_| !output.is_json && bytes > 0).map_or(&[][..], |change| &change.hosts)
+    {
         let library = context.discover(host);
         let budget = library.catalog().budget;
         let room = match budget.limit {
@@ -100,7 +105,7 @@ pub(super) fn outcome(
     };
     parts.extend(
         (!plan.unchanged.is_empty())
-            .then(|| format!("nothing to do for {}", counted(plan.unchanged.len(), "skill"))),
+            .then(|| format!("nothing to do for {}", some_of(plan.unchanged.iter().map(String::as_str), 3))),
     );
     let hosts = sightings
         .chunk_by(|a, b| a.host == b.host)

@@ -103,6 +103,12 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         .baseline
         .as_ref()
         .map_or_else(|| environment.project_root().join(Baseline::FILE), |file| environment.resolve(file));
+    if arguments.baseline.is_some() && !file.exists() && !arguments.accept && !arguments.live {
+        return Err(Failure::unusable(
+            format!("there is no baseline {}", file.display()),
+            "check the path, or write it with --accept",
+        ));
+    }
     let before = Baseline::read(&file).map_err(Failure::from_reason)?;
     let mut baseline = before.clone();
     let named = || context.discover(Host::Jeito).model(None, None).map(|model| model.id);
@@ -139,7 +145,7 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     }
     baseline.judge(&mut cases, model.as_deref());
     if arguments.accept {
-        baseline.accept(&cases);
+        baseline.accept(&cases, arguments.queries.is_none());
         baseline.judge(&mut cases, model.as_deref());
     }
     if baseline != before {

@@ -1,16 +1,13 @@
-//! Times the start of `jeito serve`, and loads it with many clients while skills are edited.
+//! The start of `serve`, and many clients while skills are edited.
 //!
-//! `JEITO_CORPUS=DIR cargo bench --bench serve` draws 1,000 skills from the real ones under `DIR`. With
-//! `JEITO_MCP_PEER=PREFIX`, a Python installation that has `agentskills-mcp-server[fs]`, it also races that
-//! server. Everything runs inside `tools/isolate`, so it needs Linux and bubblewrap.
-#![expect(clippy::print_stdout, reason = "the table is the result")]
+//! `JEITO_MCP_PEER` is a Python installation with `agentskills-mcp-server[fs]`.
 
-#[path = "../tests/cli/serve/wire.rs"]
+#[path = "../../tests/cli/serve/wire.rs"]
 mod wire;
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -19,13 +16,13 @@ use jeito_core::{Environment, Host, Library, digest};
 use serde_json::{Value, json};
 
 use self::wire::{Connection, Pipes, Process};
+use crate::support::{FOLDER, JEITO, isolated, variable};
 
 const SKILLS: usize = 1_000;
 const ROUNDS: usize = 7;
 const CLIENTS: usize = 64;
 const REQUESTS: usize = 20_000;
 const EDITED: usize = 20;
-const FOLDER: &str = ".claude/skills";
 
 fn serve(jeito: &Path) -> Command {
     let mut command = Command::new(jeito);
@@ -250,36 +247,13 @@ fn load(jeito: &Path) {
     assert!(faults.values().all(|&count| count == 0));
 }
 
-fn main() {
-    let arguments: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
-    if let [mode, jeito, peer @ ..] = &arguments[..]
-        && mode == "--isolated"
-    {
-        race(jeito, peer.first().map(PathBuf::as_path));
-        return load(jeito);
-    }
-    let path = |variable| std::env::var_os(variable).map(|path| fs::canonicalize(path).unwrap());
-    let (jeito, peer) =
-        (path("JEITO_BINARY").unwrap_or(env!("CARGO_BIN_EXE_jeito").into()), path("JEITO_MCP_PEER"));
-    let (project, this) = (tempfile::tempdir().unwrap(), std::env::current_exe().unwrap());
-    build(
-        project.path(),
-        &jeito,
-        &path("JEITO_CORPUS").expect("set JEITO_CORPUS to a folder of real skills"),
-    );
-    let mut isolate = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tools/isolate"));
-    for readable in [&this, &jeito].into_iter().chain(&peer) {
-        isolate.arg("-r").arg(readable);
-    }
-    assert!(
-        isolate
-            .arg(project.path())
-            .arg(this)
-            .arg("--isolated")
-            .arg(jeito)
-            .args(peer)
-            .status()
-            .unwrap()
-            .success()
-    );
+pub(crate) fn race_and_load(peer: Option<&Path>) {
+    race(JEITO.as_ref(), peer);
+    load(JEITO.as_ref());
+}
+
+pub(crate) fn measure(corpus: &Path) {
+    let project = tempfile::tempdir().unwrap();
+    build(project.path(), JEITO.as_ref(), corpus);
+    isolated("serve", project.path(), variable("JEITO_MCP_PEER").as_slice());
 }

@@ -1,18 +1,15 @@
-//! Times `jeito audit` beside the cost of reading every file, and on input of hostile shapes.
+//! `audit` beside the cost of reading every file, and on input of hostile shapes.
 //!
-//! `JEITO_CHECKOUTS=DIR cargo bench --bench audit` draws real skills, scripts included, from the checkouts under
-//! `DIR`. With `JEITO_CISCO=VENV` it also races the Cisco scanner in that Python environment, inside `tools/isolate`.
-#![expect(clippy::print_stdout, reason = "the table is the result")]
+//! `JEITO_CHECKOUTS` is a folder of real repositories, whose skills have their scripts. `JEITO_CISCO` is a Python
+//! environment with that scanner.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Command;
 
-use jeito_core::Environment;
+use jeito_core::{Environment, Skill};
 
-const JEITO: &str = env!("CARGO_BIN_EXE_jeito");
-const SKILLS: &str = ".claude/skills";
+use crate::support::{FOLDER as SKILLS, JEITO, TOOLS, race_lines, variable};
 
 /// A file's name, then what is repeated before and after a command that makes it worth parsing.
 const SHAPES: [(&str, &str, &str, &str); 9] = [
@@ -27,24 +24,8 @@ const SHAPES: [(&str, &str, &str, &str); 9] = [
     ("Unclosed TypeScript", "a.ts", "f<(", ""),
 ];
 
-/// The median milliseconds of each command line. They take turns, so that a busy moment costs them all alike.
 fn medians<const N: usize>(project: &Path, rounds: usize, lines: [&[&str]; N]) -> [f64; N] {
-    let mut times = [(); N].map(|()| Vec::new());
-    for _ in 0..rounds {
-        for (line, times) in lines.iter().zip(&mut times) {
-            let start = Instant::now();
-            let mut command = Command::new(line[0]);
-            let status = command
-                .args(&line[1..])
-                .current_dir(project)
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .status();
-            assert!(matches!(status.unwrap().code(), Some(0 | 1)), "{line:?}");
-            times.push(start.elapsed());
-        }
-    }
-    times.map(|mut times| times.select_nth_unstable(rounds / 2).1.as_secs_f64() * 1000.0)
+    race_lines(project, rounds, &lines).try_into().unwrap()
 }
 
 fn real_skills(corpus: &[PathBuf], size: usize) {
@@ -65,8 +46,8 @@ fn real_skills(corpus: &[PathBuf], size: usize) {
         time / floor
     );
     if let Some(venv) = std::env::var("JEITO_CISCO").ok().filter(|_| size <= 50) {
-        let isolate =
-            [concat!(env!("CARGO_MANIFEST_DIR"), "/../../tools/isolate"), "-r", &venv, "-r", JEITO, "."];
+        let program = format!("{TOOLS}/isolate");
+        let isolate = [&*program, "-r", &venv, "-r", JEITO, "."];
         let scanner = format!("{venv}/bin/skill-scanner");
         let theirs = [&isolate[..], &[&scanner, "scan-all", SKILLS, "--format", "json"]].concat();
         let [theirs, ours] = medians(project, 3, [&theirs, &[&isolate[..], &audit].concat()]);
@@ -96,10 +77,9 @@ fn shapes() {
     }
 }
 
-fn main() {
-    let checkouts =
-        std::env::var_os("JEITO_CHECKOUTS").expect("set JEITO_CHECKOUTS to a folder of checkouts");
-    let mut corpus = Environment::new(std::env::current_dir().unwrap()).skill_files_under(checkouts.as_ref());
+pub(crate) fn measure(skills: &[&Skill]) {
+    let checkouts = variable("JEITO_CHECKOUTS").map(|dir| Environment::new("/").skill_files_under(&dir));
+    let mut corpus = checkouts.unwrap_or_else(|| skills.iter().map(|skill| skill.path.clone()).collect());
     corpus.sort();
     // A linked file would dangle in its copy.
     corpus.retain(|file| file.symlink_metadata().is_ok_and(|file| file.is_file()));

@@ -1,9 +1,6 @@
-//! Times a trivial script run directly, through `jeito exec`, and through Anthropic's sandbox runtime.
+//! A trivial script run directly, through `exec`, and through Anthropic's sandbox runtime.
 //!
-//! `JEITO_SRT=DIR cargo bench --bench sandbox`, after `npm install --prefix DIR @anthropic-ai/sandbox-runtime`.
-//! That peer needs Node, bubblewrap, socat and ripgrep, and the whole race then runs inside `tools/isolate`.
-//! Without `JEITO_SRT`, only the first two are timed.
-#![expect(clippy::print_stdout, reason = "the table is the result")]
+//! `JEITO_SRT` is an npm prefix with `@anthropic-ai/sandbox-runtime`, which needs bubblewrap, socat and ripgrep.
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, chown};
@@ -12,7 +9,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-const JEITO: &str = env!("CARGO_BIN_EXE_jeito");
+use crate::support::{JEITO, variable};
+
 const ROUNDS: usize = 41;
 const NOBODY: u32 = 65534;
 const SKILL: &str = ".claude/skills/hello";
@@ -88,7 +86,7 @@ fn race_in_isolation(root: &Path, installation: &Path) {
         fs::copy::<&Path, _>(program, root.join(name)).unwrap();
     }
     let mut command = Command::new(root.join("isolate"));
-    command.arg("-r").args([installation, root]).args(["./bench", "--race"]);
+    command.arg("-r").args([installation, root]).args(["./bench", "--isolated", "sandbox"]);
     command.arg(installation.join("node_modules/.bin/srt")).current_dir(root);
     // For root, bubblewrap covers parts of `/proc`, and then neither sandbox can mount its own.
     if fs::metadata(root).unwrap().uid() == 0 {
@@ -100,17 +98,16 @@ fn race_in_isolation(root: &Path, installation: &Path) {
     assert!(command.status().unwrap().success());
 }
 
-fn main() {
-    if let [_, mode, peer] = &std::env::args().collect::<Vec<_>>()[..]
-        && mode == "--race"
-    {
-        let root = std::env::current_dir().unwrap();
-        return race(&root, root.join("jeito").to_str().unwrap(), Some(peer));
-    }
+pub(crate) fn race_here(peer: Option<&Path>) {
+    let root = std::env::current_dir().unwrap();
+    race(&root, root.join("jeito").to_str().unwrap(), peer.and_then(Path::to_str));
+}
+
+pub(crate) fn measure() {
     let root = tempfile::tempdir().unwrap();
     build(&root.path().join("project"));
-    match std::env::var_os("JEITO_SRT") {
-        Some(installation) => race_in_isolation(root.path(), &fs::canonicalize(installation).unwrap()),
+    match variable("JEITO_SRT") {
+        Some(installation) => race_in_isolation(root.path(), &installation),
         None => race(root.path(), JEITO, None),
     }
 }
