@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 const PAUSE: Duration = Duration::from_millis(5);
-const ATTEMPTS: usize = 40;
+/// Enough to outlast [`SAVING_TIME`]: on a busy machine an editor can stall between emptying and writing.
+const ATTEMPTS: usize = 200;
 /// A file that has been empty for longer is not in the middle of being saved.
 const SAVING_TIME: Duration = Duration::from_secs(1);
 
