@@ -57,8 +57,7 @@ impl Scan<'_> {
             // Keys do go to gateways, and pages show how.
             Secret::Variable(_)
                 if issuer == Issuer::Other
-                    && signs_in
-                    && (is_gateway || self.setting == Setting::Reference) =>
+                    && (is_gateway || (signs_in && self.setting == Setting::Reference)) =>
             {
                 (Severity::Medium, Confidence::Medium)
             }

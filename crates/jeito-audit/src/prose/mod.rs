@@ -183,7 +183,8 @@ pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
     {
         let (place, is_cell) = (at..at + code.len(), text.trim_start().starts_with('|'));
         scan.go_to_lines(first + lines.at(at) - 1, first + lines.at(place.end) - 1);
-        let is_listed = is_cell || stance::is_listed(text, &place);
+        let is_listed =
+            is_cell || scan.path.eq_ignore_ascii_case("CHANGELOG.md") || stance::is_listed(text, &place);
         let setting = if is_only_mentioned(text, place) { Setting::Mentioned } else { scan.setting };
         let code = if is_cell { code.replace("\\|", "|") } else { code.replace('\n', " ") };
         let was_aside = scan.is_aside;

@@ -116,8 +116,12 @@ fn run(scan: &mut Scan, call: &Call) -> Option<Value> {
 }
 
 /// A module is loaded from `address`. On a page that is sample code for the web, more often than a step to take.
+/// With a version, it is how Deno names a package.
 pub(super) fn import(scan: &mut Scan, address: &Value) {
-    let setting = if scan.setting == Setting::Instructed { Setting::Reference } else { scan.setting };
+    let is_package =
+        scan.setting == Setting::Script && pattern!(r"^https://[^/]+/\S+@\d").occurs_in(&address.text);
+    let setting =
+        if is_package || scan.setting == Setting::Instructed { Setting::Reference } else { scan.setting };
     let code = scan.request(address, None, &Value::default());
     scan.within(setting, |scan| scan.execute(&code, None));
 }
