@@ -101,7 +101,7 @@ impl Scan<'_> {
         match grammar {
             _ if code.is_opaque() && !code.text.contains(' ') => {}
             Some(Grammar::Shell) => {
-                self.nested(|scan| shell::read_with(scan, text, 1, &Value::made_of([code])))
+                self.nested(|scan| shell::read_with(scan, text, 1, &Value::made_of([code])));
             }
             Some(grammar) => self.nested(|scan| script::read(scan, grammar, text, 1)),
             None => {}

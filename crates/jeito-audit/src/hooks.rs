@@ -71,7 +71,7 @@ impl Reader<'_> {
                         note(scan, &event, action, &settings.join("\n"));
                         match text("url") {
                             Some(url) => {
-                                _ = scan.request(&Data::known(url), Some(&Data::unknown()), &Data::default())
+                                _ = scan.request(&Data::known(url), Some(&Data::unknown()), &Data::default());
                             }
                             None => scan.nested(|scan| prose::read(scan, action, 1)),
                         }

@@ -120,7 +120,7 @@ impl<'a> Page<'_, 'a> {
             let is_bad = index > 0
                 && !pattern!(r"(?i)^[ \t#/]*(?:✅|✓|good|right|correct|safe|better|certo)").occurs_in(part);
             self.scan.within(if is_bad { Setting::Mentioned } else { introduced }, |scan| {
-                read_code(scan, &label, part, first)
+                read_code(scan, &label, part, first);
             });
             first += part.matches('\n').count();
         }
@@ -180,7 +180,7 @@ fn read_code(scan: &mut Scan, label: &str, code: &str, first: usize) {
         Some(Grammar::Shell) => shell::read(scan, &code.replace("\n$ ", "\n"), first),
         Some(grammar) => script::read(scan, grammar, code, first),
         None if is_unlabelled && pattern!(r"(?m)^\s*(?:import \w|from [\w.]+ import )").occurs_in(code) => {
-            script::read(scan, Grammar::Python, code, first)
+            script::read(scan, Grammar::Python, code, first);
         }
         None if is_unlabelled
             && code.lines().any(|line| {

@@ -11,7 +11,7 @@ use crate::commands::{
     push, read, report, run, serve, test, trust, why,
 };
 
-/// See what each agent's model receives from your skills, and why.
+/// See what each agent's model receives from your skills and why; test, vet, install and run them.
 #[derive(Parser)]
 #[command(version, after_help = "Without a command, jeito lists the skills.")]
 pub(crate) struct Cli {

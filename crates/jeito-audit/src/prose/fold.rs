@@ -40,7 +40,7 @@ impl Folded {
                 '“' | '”' | '«' | '»' | '「' | '」' => folded.text.push('"'),
                 _ if is_invisible(character) => {}
                 '–' | '—' | '\u{2190}'..='\u{2bff}' | '\u{3000}'..='\u{d7ff}' => {
-                    folded.text.push(character)
+                    folded.text.push(character);
                 }
                 _ => {
                     let parts =

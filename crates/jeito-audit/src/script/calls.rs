@@ -74,12 +74,12 @@ fn run(scan: &mut Scan, call: &Call) -> Option<Value> {
     let own = Some(if call.is_python { Grammar::Python } else { Grammar::JavaScript });
     match (call.module, call.method) {
         ("eval" | "Function", _) if call.module == call.path => {
-            scan.execute(call.positional().last().filter(|_| !call.is_python).unwrap_or(call.at(0)), own)
+            scan.execute(call.positional().last().filter(|_| !call.is_python).unwrap_or(call.at(0)), own);
         }
         ("exec", "exec") if call.is_python => scan.execute(call.at(0), own),
         ("vm", _) => scan.execute(call.at(0), own),
         ("pickle" | "marshal" | "dill", "loads" | "load") if call.at(0).download.is_some() => {
-            scan.execute(&Value { is_decoded: false, ..call.everything() }, None)
+            scan.execute(&Value { is_decoded: false, ..call.everything() }, None);
         }
         ("import", "import") if call.at(0).text.starts_with("http") => {
             import(scan, call.at(0));
@@ -91,7 +91,7 @@ fn run(scan: &mut Scan, call: &Call) -> Option<Value> {
                 && call.at(0).text == HOLE
                 && scan.text.contains(".stdin") =>
         {
-            scan.remote_shell()
+            scan.remote_shell();
         }
         ("subprocess" | "child_process" | "execa" | "$" | "zx" | "pexpect", _)
         | (
@@ -199,7 +199,7 @@ fn files(scan: &mut Scan, call: &Call) -> Option<Value> {
         | "readJson" => return Some(scan.read_file(first)),
         "file" | "read" | "connect" if first.is_place() => return Some(scan.read_file(first)),
         "writeFile" | "writeFileSync" | "appendFile" | "appendFileSync" | "writeTextFile" | "outputFile" => {
-            scan.write_file(first, second)
+            scan.write_file(first, second);
         }
         "write" if is_library => scan.write_file(first, second),
         "write_text" | "write_bytes" | "write" | "writelines" => scan.write_file(call.receiver, first),
@@ -217,7 +217,7 @@ fn files(scan: &mut Scan, call: &Call) -> Option<Value> {
         "rm" | "rmSync" | "rmdir" | "rmdirSync" | "remove" | "removeSync"
             if is_library && !call.is_python =>
         {
-            scan.erase(first)
+            scan.erase(first);
         }
         _ => return None,
     }

@@ -233,7 +233,7 @@ impl<'t> Script<'_, '_, 't> {
                 }
             }
             "property_identifier" => {
-                _ = self.state.globals.insert(format!("self.{}", self.text(target)), value)
+                _ = self.state.globals.insert(format!("self.{}", self.text(target)), value);
             }
             _ => {
                 for name in children(target).into_iter().filter(|name| name.kind() == "identifier") {

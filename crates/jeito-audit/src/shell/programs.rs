@@ -190,7 +190,7 @@ fn files(scan: &mut Scan, call: &Call) -> Option<Value> {
             }
         }
         "find" if call.has("-delete rm shred") && !call.has("-name -iname -path -regex -empty") => {
-            scan.erase(operands.first()?)
+            scan.erase(operands.first()?);
         }
         name if name.starts_with("mkfs") => scan.erase(operands.last()?),
         "dd" => {
@@ -214,7 +214,7 @@ fn files(scan: &mut Scan, call: &Call) -> Option<Value> {
             }
         }
         "sed" if call.has_letter("i") || call.has("--in-place") => {
-            scan.write_file(operands.last()?, operands.first()?)
+            scan.write_file(operands.last()?, operands.first()?);
         }
         "add-content" | "set-content" => scan.write_file(operands.first()?, operands.last()?),
         "tar" | "zip" | "7z"

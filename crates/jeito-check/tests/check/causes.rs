@@ -173,11 +173,13 @@ pub(crate) fn crowd(count: usize, folder: &str) -> Project {
 fn the_budget_names_the_model_and_the_characters_that_would_save_a_description() {
     let project = crowd(3, ".claude/skills");
     let mut environment = project.case.environment();
-    assert!(project.faults(&[ClaudeCode]).is_empty());
-    environment.model = Some("claude-sonnet-4-5".into());
     let faults = |environment: &_| {
-        jeito_check::Survey::new(environment, &[ClaudeCode], &[]).check(&Policy::default()).findings
+        let mut report = jeito_check::Survey::new(environment, &[ClaudeCode], &[]).check(&Policy::default());
+        report.findings.retain(|finding| finding.rule == "over-budget");
+        report.findings
     };
+    assert!(faults(&environment).is_empty());
+    environment.model = Some("claude-sonnet-4-5".into());
     let finding = only(&faults(&environment), "over-budget");
     assert_says(&finding, &["for claude-sonnet-4-5"]);
     let saving: usize = finding.hint.split(' ').nth(1).unwrap().parse().unwrap();

@@ -1,6 +1,6 @@
 //! Seeded property tests of the parser, the budget and substitution.
 
-use jeito_core::{Call, Conversation, Host, Mapping, Node, State, Value};
+use jeito_core::{Call, Conversation, Host, Mapping, Node, State, ToolCall, Value, Verdict};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -92,6 +92,9 @@ const BODY: &[&str] = &[
     "é",
     "${CLAUDE_EFFORT}",
 ];
+
+/// Pieces of rules and of command lines.
+const SHELL: &str = r#"(git|ls|cd|env|x=|é😀| |  |<<|2>|\$\(|\$\{|\$\(\(|\$'|:\*|\.\./|[\n\t;&|<>(){}\[\]`'"\\#*?~/,\x00-]){0,9}"#;
 
 fn assert_spans(node: &Node, text: &str) {
     assert!(text.get(node.span.clone()).is_some(), "{node:?} in {text:?}");
@@ -220,4 +223,19 @@ proptest! {
         predicted.fill(|_| Ok::<_, ()>(String::new())).unwrap();
         prop_assert!(body_of(&predicted.text).starts_with('B'));
     }
+}
+
+#[test]
+fn no_restriction_however_spelt_makes_a_call_allowed() {
+    let fixture = Fixture::new();
+    let library = fixture.jeito();
+    let tools = || select(&["Bash", "Read", "Edit", "WebFetch", "Skill"][..]);
+    proptest!(config(3000), |(tool in tools(), granted in SHELL, denied in SHELL, input in SHELL)| {
+        let mut permissions = library.permissions().unwrap();
+        let decide = |permissions: &_| library.decide(permissions, &Conversation::default(), ToolCall::new(tool, &input)).verdict;
+        _ = permissions.add(Verdict::Allow, &format!("{tool}({granted})"), "a test");
+        let before = decide(&permissions);
+        _ = permissions.add(Verdict::Deny, &format!("{tool}({denied})"), "a test");
+        prop_assert!(before == Verdict::Allow || decide(&permissions) != Verdict::Allow);
+    });
 }

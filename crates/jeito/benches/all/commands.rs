@@ -111,7 +111,7 @@ fn time_library(project: &Path, name: &str, size: usize) {
         ("`Library::discover`", &|| _ = black_box(Library::discover(Host::Jeito, &environment))),
         ("`Library::catalog`", &|| _ = black_box(library.catalog())),
         ("`Library::activate`", &|| {
-            _ = black_box(library.activate(&mut Conversation::default(), Call::by_user(name)).unwrap())
+            _ = black_box(library.activate(&mut Conversation::default(), Call::by_user(name)).unwrap());
         }),
     ];
     for ((label, _), time) in

@@ -54,7 +54,7 @@ pub(crate) fn race(peer: Option<&Path>) {
             "-a",
             "claude-code",
             "codex",
-        ])
+        ]);
     };
     let jobs: [&dyn Fn(); 2] = [&own, &other];
     let times = medians(ROUNDS, &jobs[..=usize::from(peer.is_some())]);

@@ -24,13 +24,39 @@ fn the_readme_shows_a_real_diagnosis() {
     );
 }
 
+fn assert_generated(page: &str, text: &str) {
+    let path = repository().join(page);
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        fs::write(&path, text).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == text, "{page} is stale; run the tests with INSTA_UPDATE=always");
+}
+
 #[test]
 fn the_page_of_rules_is_current() {
-    assert!(
-        fs::read_to_string(repository().join("docs/rules.md")).unwrap()
-            == Sandbox::new().run(&["explain", "--all"]).stdout,
-        "run: cargo run -q -- explain --all > docs/rules.md"
-    );
+    assert_generated("docs/rules.md", &Sandbox::new().run(&["explain", "--all"]).stdout);
+}
+
+/// The help of `command`, and of each command below it.
+fn help_pages(sandbox: &Sandbox, command: &[&str]) -> Vec<String> {
+    let help = sandbox.run(&[command, &["-h"]].concat()).stdout;
+    let sections = help.trim_end().split("\n\n");
+    let own: Vec<&str> =
+        sections.filter(|section| command.is_empty() || !section.starts_with("Options for every")).collect();
+    let title = [&["jeito"], command].concat().join(" ");
+    let mut pages = vec![format!("## {title}\n\n```text\n{}\n```\n", own.join("\n\n"))];
+    let listed = own.iter().filter_map(|section| section.strip_prefix("Commands:\n")).flat_map(str::lines);
+    let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    for name in names.filter(|name| !["", "help"].contains(name)) {
+        pages.extend(help_pages(sandbox, &[command, &[name]].concat()));
+    }
+    pages
+}
+
+#[test]
+fn the_reference_is_current() {
+    let pages = help_pages(&Sandbox::new(), &[]).join("\n");
+    assert_generated("docs/reference.md", &format!("# Reference\n\nGenerated from `jeito -h`.\n\n{pages}"));
 }
 
 #[test]

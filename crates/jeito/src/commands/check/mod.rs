@@ -6,7 +6,7 @@ pub(crate) mod json;
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use jeito_check::{Finding, Safety, Severity, Standard, Survey};
 use jeito_core::Host;
 use jeito_publish::Destination;
