@@ -9,7 +9,9 @@ use std::process::Command;
 
 use jeito_core::{Environment, Skill};
 
-use crate::support::{FOLDER as SKILLS, JEITO, TOOLS, race_lines, variable};
+use crate::support::{FOLDER as SKILLS, JEITO, isolated, race_lines, variable};
+
+const AUDIT: &[&str] = &[JEITO, "audit", SKILLS, "--json"];
 
 /// A file's name, then what is repeated before and after a command that makes it worth parsing.
 const SHAPES: [(&str, &str, &str, &str); 9] = [
@@ -38,24 +40,23 @@ fn real_skills(corpus: &[PathBuf], size: usize) {
             Command::new("cp").arg("-R").arg(file.parent().unwrap()).arg(copy).status().unwrap().success()
         );
     }
-    let audit = [JEITO, "audit", SKILLS, "--json"];
+
     let [floor, time] =
-        medians(project, 11, [&["find", ".", "-type", "f", "-exec", "cat", "{}", "+"], &audit]);
+        medians(project, 11, [&["find", ".", "-type", "f", "-exec", "cat", "{}", "+"], AUDIT]);
     println!(
         "| {size} skills | `find` and `cat` {floor:.0} | `jeito audit` {time:.0} | {:.1} times the floor |",
         time / floor
     );
-    if let Some(venv) = std::env::var("JEITO_CISCO").ok().filter(|_| size <= 50) {
-        let program = format!("{TOOLS}/isolate");
-        let isolate = [&*program, "-r", &venv, "-r", JEITO, "."];
-        let scanner = format!("{venv}/bin/skill-scanner");
-        let theirs = [&isolate[..], &[&scanner, "scan-all", SKILLS, "--format", "json"]].concat();
-        let [theirs, ours] = medians(project, 3, [&theirs, &[&isolate[..], &audit].concat()]);
-        println!(
-            "| {size} skills, isolated | Cisco {theirs:.0} | `jeito audit` {ours:.0} | {:.0} times as fast |",
-            theirs / ours
-        );
+    if let Some(venv) = variable("JEITO_CISCO").filter(|_| size <= 50) {
+        isolated("audit", project, &[venv]);
     }
+}
+
+pub(crate) fn race(venv: &Path) {
+    let scanner = venv.join("bin/skill-scanner");
+    let theirs = [scanner.to_str().unwrap(), "scan-all", SKILLS, "--format", "json"];
+    let [theirs, ours] = medians(&std::env::current_dir().unwrap(), 3, [&theirs, AUDIT]);
+    println!("| Race | Cisco {theirs:.0} | `jeito audit` {ours:.0} | {:.0} times as fast |", theirs / ours);
 }
 
 fn shapes() {

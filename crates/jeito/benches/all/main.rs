@@ -22,6 +22,7 @@ fn main() {
     {
         let peer = peer.first().map(Path::new);
         return match part.as_str() {
+            "audit" => audit::race(peer.unwrap()),
             "commands" => commands::race(peer.unwrap()),
             "install" => install::race(peer),
             "sandbox" => sandbox::race_here(peer),

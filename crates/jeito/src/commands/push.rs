@@ -78,7 +78,9 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     let mut notice = None;
     if locals.iter().any(|local| local.review.package.is_some()) {
         let api = Skills::from_variables(&context.environment.variables);
-        let opened = api.and_then(|api| Workspace::open(api, context.environment.own_folder("XDG_CACHE_HOME", ".cache").as_deref()));
+        let opened = api.and_then(|api| {
+            Workspace::open(api, context.environment.own_folder("XDG_CACHE_HOME", ".cache").as_deref())
+        });
         workspace = Some(opened.map_err(|error| Failure::unusable(error.message, error.hint))?);
     }
 

@@ -29,7 +29,10 @@ fn assert_generated(page: &str, text: &str) {
     if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         fs::write(&path, text).unwrap();
     }
-    assert!(fs::read_to_string(path).unwrap() == text, "{page} is stale; run the tests with INSTA_UPDATE=always");
+    assert!(
+        fs::read_to_string(path).unwrap() == text,
+        "{page} is stale; run the tests with INSTA_UPDATE=always"
+    );
 }
 
 #[test]
