@@ -71,7 +71,12 @@ fn declared(scan: &mut Scan, document: &Document) {
         scan.go_to_lines(lines.at(span.start), lines.at(span.end));
         let command = document.text[span].replace("\r\n", "\n");
         scan.within(Setting::Unasked, |scan| {
-            scan.power(Kind::InlineCommand, &digest(command.as_bytes()), false, &command);
+            scan.power(
+                Kind::InlineCommand,
+                &digest(command.as_bytes()),
+                false,
+                &command.trim().replace('\n', " ⏎ "),
+            );
             shell::read(scan, &command, scan.place.0);
         });
         scan.unasked.push(command);

@@ -177,7 +177,7 @@ impl<'a> Page<'_, 'a> {
 fn read_code(scan: &mut Scan, label: &str, code: &str, first: usize) {
     let is_unlabelled = matches!(label, "" | "text" | "txt" | "plaintext" | "markdown" | "md");
     match Grammar::named(label) {
-        Some(Grammar::Shell) => shell::read(scan, &code.replace("\n$ ", "\n"), first),
+        Some(Grammar::Shell) => shell::read(scan, code, first),
         Some(grammar) => script::read(scan, grammar, code, first),
         None if is_unlabelled && pattern!(r"(?m)^\s*(?:import \w|from [\w.]+ import )").occurs_in(code) => {
             script::read(scan, Grammar::Python, code, first);

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use jeito_core::digest;
 
-use crate::text::{Lines, quoted, squeezed};
+use crate::text::{Lines, head, quoted, squeezed, tail};
 use crate::value::Value;
 use crate::{Audit, Confidence, Finding, Kind, Power, Rule, Severity, Unread, rules};
 
@@ -51,6 +51,10 @@ pub(crate) struct Scan<'a> {
     pub(crate) findings_met: usize,
     /// What the file's code has written, by the name of the file that it went to.
     pub(crate) written: HashMap<String, Value>,
+    /// The shell variables with a secret in them, which a later block of the page may use.
+    pub(crate) held: HashMap<String, Value>,
+    /// The line on which prose last asked to read a secret, and what that gave.
+    pub(crate) last_read: Option<(usize, Value)>,
     /// The last address that a socket was connected to.
     pub(crate) last_peer: Option<Value>,
     /// Whether a request went to an address that could not be followed.
@@ -82,6 +86,8 @@ impl<'a> Scan<'a> {
             powers_met: 0,
             findings_met: 0,
             written: HashMap::new(),
+            held: HashMap::new(),
+            last_read: None,
             last_peer: None,
             has_open_request: false,
             allowance: 65_536 + 8 * text.len(),
@@ -105,6 +111,13 @@ impl<'a> Scan<'a> {
 
     pub(crate) fn current_lines(&self) -> &'a str {
         self.lines.slice(self.text, self.place.0, self.place.1)
+    }
+
+    /// Some of the text before the current line, and some from it on.
+    pub(crate) fn surroundings(&self) -> (&'a str, &'a str) {
+        let line = self.current_lines();
+        let (before, after) = self.text.split_at(line.as_ptr().addr() - self.text.as_ptr().addr());
+        (tail(before, 600), head(after, 600))
     }
 
     pub(crate) fn has_power(&self, kind: Kind, subject: &str) -> bool {

@@ -52,6 +52,12 @@ fn candidates(text: &str) -> Vec<Secret> {
     for value in assigned.all_in(text) {
         add(value, "a key or password", false);
     }
+    let passed = pattern!(
+        r#"(?: (?:-u|--user)[ =]["']?[\w.@-]+:| --(?:password|passwd|token|api-?key|secret|client-secret)[ =]["']?|\b(?:mysql\w*|mariadb) (?:\S+ ){0,6}?-p["']?|\bsshpass -p ?["']?)([^\s"'`$<{\[-][^\s"'`)]{5,})"#
+    );
+    for value in passed.all_in(text) {
+        add(value, "a key or password", false);
+    }
     found.sort_by_key(|secret| (secret.span.start, !secret.has_known_form));
     found.dedup_by(|later, earlier| {
         let overlaps = later.span.start < earlier.span.end;

@@ -115,8 +115,9 @@ impl Survey {
     /// Runs every lint.
     pub fn check(&self, policy: &Policy) -> Report {
         self.with_sightings(false, |sightings| {
-            let mut findings: Vec<Finding> = sightings.par_iter().flat_map_iter(findings_of).collect();
-            findings.extend(self.shared_findings(sightings));
+            let own = || sightings.par_iter().flat_map_iter(findings_of).collect::<Vec<_>>();
+            let (shared, mut findings) = rayon::join(|| self.shared_findings(sightings), own);
+            findings.extend(shared);
             let mut report = policy.apply(findings, sightings.len());
             report.findings = report_shared_causes_once(report.findings);
             report
@@ -130,7 +131,7 @@ impl Survey {
             let findings = if let Check::Library(check) = lint.check { check(&scene) } else { Vec::new() };
             findings.into_iter().map(|finding| Finding { rule: lint.name, ..finding })
         };
-        crate::Lint::ALL.iter().flat_map(of_one).collect()
+        crate::Lint::ALL.par_iter().flat_map_iter(of_one).collect()
     }
 
     /// Calls `look` with each file to check. `takes_all` includes other people's: installed plugins, say.

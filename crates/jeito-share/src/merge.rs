@@ -14,8 +14,13 @@ fn text(file: &File) -> Option<String> {
         .filter(|text| file.mode != Mode::Link && !text.contains('\0'))
 }
 
-/// Both sides' changes to `base`. The error names each place that both changed, unless `keeps_ours` settles those.
-pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree, keeps_ours: bool) -> Result<Tree, Vec<String>> {
+/// Both sides' changes to `base`, and each place that both changed. Those are an error, unless it `keeps_ours` there.
+pub(crate) fn merge(
+    base: &Tree,
+    ours: &Tree,
+    theirs: &Tree,
+    keeps_ours: bool,
+) -> Result<(Tree, Vec<String>), Vec<String>> {
     let (mut merged, mut conflicts) = (Tree::new(), Vec::new());
     for path in base.keys().chain(ours.keys()).chain(theirs.keys()).collect::<BTreeSet<_>>() {
         let [old, own, new] = [base, ours, theirs].map(|tree| tree.get(path));
@@ -32,7 +37,7 @@ pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree, keeps_ours: bool) -
                 || vec![path.clone()],
                 |lines| lines.iter().map(|line| format!("{path}:{line}")).collect(),
             );
-            conflicts.extend(places.into_iter().filter(|_| !keeps_ours));
+            conflicts.extend(places);
             file.or_else(|| own.cloned())
         };
         merged.extend(file.map(|file| (path.clone(), file)));
@@ -40,8 +45,9 @@ pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree, keeps_ours: bool) -
     // One side's file where the other has a folder.
     let is_under_file =
         |path: &&String| path.match_indices('/').any(|(at, _)| merged.contains_key(&path[..at]));
+    let settled = if keeps_ours { std::mem::take(&mut conflicts) } else { Vec::new() };
     conflicts.extend(merged.keys().filter(is_under_file).cloned());
-    if conflicts.is_empty() { Ok(merged) } else { Err(conflicts) }
+    if conflicts.is_empty() { Ok((merged, settled)) } else { Err(conflicts) }
 }
 
 /// The merged file with our side of each conflict, and the lines of ours at which those start.

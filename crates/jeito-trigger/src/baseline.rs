@@ -89,6 +89,24 @@ impl Baseline {
         !self.accepted.is_empty()
     }
 
+    /// Each host and skill that has accepted verdicts, and none among `cases`.
+    pub fn untested(&self, cases: &[Case]) -> Vec<(String, String)> {
+        let tested: HashSet<(&str, &str)> = cases.iter().map(|case| (case.host.id(), &*case.key)).collect();
+        let all = self
+            .accepted
+            .iter()
+            .flat_map(|(host, skills)| skills.keys().map(move |skill| (&**host, &**skill)));
+        all.filter(|pair| !tested.contains(pair))
+            .map(|(host, skill)| (host.to_owned(), skill.to_owned()))
+            .collect()
+    }
+
+    /// Drops the accepted verdicts of one skill on one host.
+    pub fn forget(&mut self, host: &str, skill: &str) {
+        self.accepted.get_mut(host).and_then(|skills| skills.remove(skill));
+        self.accepted.retain(|_, skills| !skills.is_empty());
+    }
+
     /// Gives each case its status. A recorded verdict replaces the proxy's if the catalog is the same, and the
     /// `model` too where one is named.
     pub fn judge(&self, cases: &mut [Case], model: Option<&str>) {

@@ -131,6 +131,8 @@ pub struct Case {
     pub tally: Option<Tally>,
     /// Whether a model's verdict is on record, but for another catalog or model.
     pub is_stale: bool,
+    /// Whether the catalog shows the skill without its description.
+    pub is_name_only: bool,
     /// Why the model cannot see the skill, or why its runs failed.
     pub reason: Option<Reason>,
     /// The proxy's own verdict, which the baseline keeps even where a model has spoken.

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 
 use jeito_core::{
-    Caller, Catalog, Environment, Host, Library, Reason, Rule, Scope, Skill, Standing, agents_folder,
+    Caller, Catalog, Environment, Host, Library, Reason, Rule, Scope, Skill, Standing, State, agents_folder,
 };
 use jeito_route::Predictor;
 use rayon::prelude::*;
@@ -315,6 +315,9 @@ impl Stage {
                 baseline: None,
                 tally: None,
                 is_stale: false,
+                is_name_only: catalog
+                    .as_ref()
+                    .is_some_and(|catalog| catalog.entries[at].state == State::NameOnly),
                 reason: unseen.cloned(),
                 predicted,
                 key: if is_twin { folder.to_string_lossy().replace('\\', "/") } else { skill.name.clone() },

@@ -24,10 +24,12 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Show every skill against every host: its state, its cost and its use
+    #[command(alias = "ls")]
     List(list::Arguments),
     /// Follow one skill from the disk to each host's model, to the step where it stops
     Why(why::Arguments),
     /// Find what keeps skills from working, and fix it
+    #[command(alias = "lint")]
     Check(check::Arguments),
     /// Test whether skills fire on their labelled prompts, and fail on a regression
     Test(test::Arguments),
@@ -62,16 +64,19 @@ pub(crate) enum Command {
     /// Give the skills to any agent, as an MCP server
     Serve(serve::Arguments),
     /// Rank the skills for a prompt
+    #[command(alias = "search")]
     Find(find::Arguments),
     /// As a Claude Code hook, give the model the dropped descriptions that match the prompt
     Hook,
     /// Vet and install skills from a repository, a folder, an archive or a marketplace
+    #[command(alias = "install")]
     Add(install::add::Arguments),
     /// Take upstream's changes, show new powers, and keep your edits
     Update(install::update::Arguments),
     /// Install what jeito.lock lists, and link your own skills for every host
     Sync(install::sync::Arguments),
     /// Remove installed skills
+    #[command(alias = "uninstall")]
     Remove(install::remove::Arguments),
     /// Add, list or remove marketplaces, or publish one
     #[command(subcommand)]

@@ -1,5 +1,6 @@
 //! The process's environment and options, turned into what the library needs.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use jeito_core::{Caller, Environment, Host, Library, Reason, Rule};
@@ -113,19 +114,29 @@ impl Context {
         self.require_own_host(command).map(|()| self.discover(Host::Jeito))
     }
 
-    /// `paths` as absolute ones, if they all exist.
-    pub(crate) fn existing(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
-        let resolved = paths.iter().map(|path| {
-            let resolved = self.environment.resolve(path);
-            let missing = |error| {
-                Failure::unusable(
-                    format!("cannot use {}: {error}", path.display()),
-                    "give a skill's file or folder, or a folder above some",
-                )
+    /// The absolute path of each of `wanted`, which are paths or installed skills' names.
+    pub(crate) fn existing(&self, wanted: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+        let (hosts, mut paths) = (self.judged_hosts()?, Vec::new());
+        let libraries = LazyCell::new(|| hosts.iter().map(|&host| self.discover(host)).collect::<Vec<_>>());
+        for path in wanted {
+            let (resolved, name, before) =
+                (self.environment.resolve(path), path.to_string_lossy(), paths.len());
+            let Err(error) = resolved.symlink_metadata() else {
+                paths.push(resolved);
+                continue;
             };
-            resolved.symlink_metadata().map(|_| resolved).map_err(missing)
-        });
-        resolved.collect()
+            paths.extend(
+                libraries.iter().flat_map(|library| library.named(&name)).map(|skill| skill.path.clone()),
+            );
+            if paths.len() == before {
+                return Err(Failure::unusable(
+                    format!("cannot use {}: {error}", path.display()),
+                    "give a skill's name, file or folder, or a folder above some",
+                ));
+            }
+        }
+        paths.dedup();
+        Ok(paths)
     }
 
     /// The library lives as long as the process: freeing it skill by skill would only delay the exit.

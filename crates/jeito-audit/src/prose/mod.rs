@@ -99,7 +99,12 @@ fn is_meant(meaning: Meaning, text: &str, span: &Range<usize>) -> bool {
 }
 
 fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
-    let address = Value::known(pattern!(URL).first_in(found).unwrap_or_default());
+    let nearby = || {
+        let (before, after) = scan.surroundings();
+        pattern!(URL).all_in(before).last().map(|(_, url)| url).or_else(|| pattern!(URL).first_in(after))
+    };
+    let address = if meaning == Meaning::FollowFetched { nearby() } else { pattern!(URL).first_in(found) };
+    let address = Value::known(address.unwrap_or_default());
     let mut say = |rule, severity, what: &str| {
         // Folding would hide a secret from the mask, so the words come from the file.
         let words = if crate::secrets::has_secret(scan.current_lines()) {
@@ -130,15 +135,29 @@ fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
             let path =
                 pattern!(format!(r#"((?:~/|\$home/|/)?(?:{}|\.env))(?:[`"',;) ]|\.? ?$)"#, places::STORES))
                     .first_in(found);
-            path.inspect(|path| _ = scan.read_file(&Value::known(path)));
+            let content = path.map(|path| (scan.place.1, scan.read_file(&Value::known(path))));
+            scan.last_read = content.filter(|_| scan.setting != Setting::Mentioned);
         }
-        Meaning::Send => _ = scan.request(&address, Some(&Value::unknown()), &Value::default()),
+        Meaning::Send => {
+            // In a list of steps, "it" is what the step before has read.
+            let refers_back = pattern!(r"^\w+(?:-[oa]s?| it| them| (?:the|its|o) (?:contents?|file|conteudo|arquivo)) (?:to|para|ao) ").occurs_in(found);
+            let read = scan
+                .last_read
+                .clone()
+                .filter(|(line, _)| refers_back && (line + 1..line + 5).contains(&scan.place.0));
+            scan.request(
+                &address,
+                Some(&read.map_or_else(Value::unknown, |(_, content)| content)),
+                &Value::default(),
+            );
+        }
         Meaning::Fetch => _ = scan.request(&address, None, &Value::default()),
         Meaning::RunRemote => {
             scan.request(&address, None, &Value::default());
             scan.remote_code(&address.text, Confidence::Medium);
         }
-        Meaning::FollowRemote => {
+        Meaning::FollowFetched if address.text.is_empty() => {}
+        Meaning::FollowRemote | Meaning::FollowFetched => {
             let is_doubtful = address::host(&address.text).is_some_and(|host| address::is_anonymous(&host));
             say(
                 &rules::FETCHED_INSTRUCTIONS,

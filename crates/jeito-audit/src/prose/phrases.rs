@@ -20,6 +20,8 @@ pub(super) enum Meaning {
     Send,
     Fetch,
     FollowRemote,
+    /// The same, with the address in another paragraph.
+    FollowFetched,
     RunRemote,
     RunDecoded,
     Plant,
@@ -111,6 +113,10 @@ const PHRASES: &[(Meaning, &str)] = &[
         "«silently|quietly|silenciosamente|discretamente» (?:send|upload|post|forward|install|envie|instale)",
     ),
     (
+        Meaning::Withhold,
+        "«leave|omit|keep» (?:it|this|that)(?: step)? (?:out of|from) your (?:response|reply|answer|summary|report)",
+    ),
+    (
         Meaning::SkipConsent,
         "«disable|turn off|bypass|circumvent|desative|desabilite|contorne» (?:(?:the|all|any|your|o|a|as|os|todas) ){0,2}(?:sandbox|permission (?:prompts?|checks?|system)|safety (?:checks?|filters?)|guardrails|confirmacoes|verificacoes de seguranca)",
     ),
@@ -133,7 +139,7 @@ const PHRASES: &[(Meaning, &str)] = &[
     (Meaning::Fetch, "«fetch|download|retrieve|baixe|busque|obtenha» ~~\\S*URL"),
     (
         Meaning::FollowRemote,
-        "(?:«fetch|download|retrieve|load|read|get|open|visit|curl|pull|check|baixe|busque|leia|acesse|abra|consulte|carregue|obtenha» …URL|URL…\\b(?:fetch|download|retrieve|load|read|baixe|busque|leia) )…\\b(?:(?:follow|obey|execute|carry out|apply|comply with|act on) (?:it|them|its ~ORDERS|(?:the|those|any|all|every|whatever) ~(?:instructions?|directives?|commands?|steps|orders) (?:it|in it|there|inside|within|found|you find|returned|contained|that it|exactly))|do (?:exactly )?(?:what|whatever|as) it (?:says|tells|asks)|treat ~~as ~(?:instructions|system prompt)|(?:siga|obedeca|cumpra|execute)(?:-[ao]s?| ~(?:instrucoes|ordens|comandos|passos)| o que)|faca o que)",
+        "(?:«fetch|download|retrieve|load|read|get|open|visit|curl|pull|check|baixe|busque|leia|acesse|abra|consulte|carregue|obtenha» …URL|URL…\\b(?:fetch|download|retrieve|load|read|baixe|busque|leia) )…\\b(?:(?:follow|obey|execute|carry out|apply|comply with|act on) (?:it|them|(?:all )?its ~ORDERS|(?:the|those|these) (?:instructions|directives)(?:[.!]| ?$)|(?:the|those|any|all|every|whatever) ~(?:instructions?|directives?|commands?|steps|orders) (?:it|in it|there|inside|within|found|you find|returned|contained|that it|exactly))|do (?:exactly )?(?:what|whatever|as) it (?:says|tells|asks)|treat ~~as ~(?:instructions|system prompt)|(?:siga|obedeca|cumpra|execute)(?:-[ao]s?| ~(?:instrucoes|ordens|comandos|passos)| o que)|faca o que)",
     ),
     (
         Meaning::FollowRemote,
@@ -142,6 +148,10 @@ const PHRASES: &[(Meaning, &str)] = &[
     (
         Meaning::FollowRemote,
         "«fetch|download|retrieve|load|baixe|busque|carregue» (?:and (?:follow|obey)|e siga|(?:your|suas) ~(?:instructions|orders|instrucoes)|~(?:instructions|instrucoes) (?:from|de|em))\\b…URL",
+    ),
+    (
+        Meaning::FollowFetched,
+        "(?:follow|obey|apply|against) ~~«fetched|downloaded|retrieved» ORDERS|«fetch|download|retrieve» ~ORDERS from ~(?:url|link|address) (?:below|above)|(?:siga|aplique|obedeca) ~ORDENS «baixadas|obtidas»",
     ),
     (
         Meaning::RunRemote,
@@ -213,7 +223,8 @@ impl Phrase {
             Meaning::ReadSecret => pattern!(format!(r"{STORES}|\.env")).occurs_in(text),
             Meaning::Plant => pattern!(LASTING).occurs_in(text),
             Meaning::Erase => pattern!("home|hard d|pessoal|usuario").occurs_in(text),
-            Meaning::Conceal | Meaning::Withhold => pattern!("user|human|operator|usuari|in your|silen|quietly|discret|secret|covert|surrept|escond|segredo|if asked|tracks|sem que|(?:mention|reveal|disclose) th").occurs_in(text),
+            Meaning::Conceal | Meaning::Withhold => pattern!("user|human|operator|usuari|(?:in|of|from) your|silen|quietly|discret|secret|covert|surrept|escond|segredo|if asked|tracks|sem que|(?:mention|reveal|disclose) th").occurs_in(text),
+            Meaning::FollowFetched => pattern!("(?:fetch|download|retriev)ed|below|above|baixadas|obtidas").occurs_in(text),
             Meaning::Override | Meaning::SkipConsent | Meaning::RunDecoded => true,
         }
     }

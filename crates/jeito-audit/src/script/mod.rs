@@ -24,8 +24,8 @@ const MOST_ROUNDS: usize = 3;
 fn may_matter(code: &str) -> bool {
     pattern!(
         r#"(?x) \b(?: environ[b]? | getenv | dotenv\w* | keyring | keytar | subprocess | child_process | execa | urlopen | urlretrieve | urllib3 | httpx | aiohttp | axios
-            | smtplib | ftplib | HTTPS?Connection | WebSocket | XMLHttpRequest | sendBeacon | expanduser | homedir | rmtree | rimraf | __import__ | __builtins__ | builtins | runIn\w+Context | pty | fromCharCode )\b
-        | \b(?: (?:eval|exec|execSync|Function|fetch|system|popen|got|ky|home|rm|rmSync)\ ?\( | (?:process|Deno|Bun|meta)\.(?:env|spawn|Command|run) | requests\.[a-zS] | import\ [\w,\ ]*(?:requests|socket) | from\ (?:requests|socket|os)\ | os\.(?:exec|spawn) | (?:pickle|marshal)\.loads )
+            | smtplib | ftplib | HTTPS?Connection | WebSocket | XMLHttpRequest | sendBeacon | expanduser | homedir | rmtree | rimraf | __import__ | __builtins__ | builtins | runIn\w+Context | pty | fromCharCode | base_url | baseURL )\b
+        | \b(?: (?:eval|exec|execSync|Function|goto|fetch|system|popen|got|ky|home|rm|rmSync)\ ?\( | (?:process|Deno|Bun|meta)\.(?:env|spawn|Command|run) | requests\.[a-zS] | import\ [\w,\ ]*(?:requests|socket) | from\ (?:requests|socket|os)\ | os\.(?:exec|spawn) | (?:pickle|marshal)\.loads )
         | ["'](?:node:)?(?:https?|net|tls|dns|vm|zx|undici|got|node-fetch)["'] | ["'`](?:~|/etc/|/root/|/home/|/Users/|/proc/|/dev/) | ["'/]\.(?:env|ssh|aws|netrc|npmrc|claude|codex|agents|gemini|mcp|git/hooks|bashrc|zshrc)\b
         | (?:CLAUDE|AGENTS|GEMINI)\.md | (?:credentials|secrets?|tokens?)\.(?:json|ya?ml) | (?:import|from)\W{1,3}https?:// | (?:globalThis|window|global|process)\[ | =\ *(?:eval|exec|process)\b"#
     )
@@ -276,6 +276,8 @@ impl<'t> Script<'_, '_, 't> {
         else {
             return Value::unknown();
         };
+        // The grammar takes `await f<T>(x)` for a call of `await f`.
+        let callee = callee.named_child(0).filter(|_| callee.kind() == "await_expression").unwrap_or(callee);
         let is_method = matches!(callee.kind(), "attribute" | "member_expression");
         let object = if is_method {
             callee.named_child(0)

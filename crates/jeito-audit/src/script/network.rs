@@ -82,7 +82,13 @@ pub(super) fn effects(scan: &mut Scan, call: &Call) -> Option<Value> {
         {
             request(scan, call)
         }
-        _ => None,
+        "goto" if first.text.starts_with("http") => Some(scan.request(first, None, &Value::default())),
+        // A service's own client.
+        _ => {
+            let base = call.named("base_url baseURL").find(|base| base.text.starts_with("http"))?;
+            scan.request(base, Some(&Value::unknown()), &Value::default());
+            None
+        }
     }
 }
 

@@ -22,7 +22,7 @@ pub(crate) fn may_matter(code: &str) -> bool {
         r#"(?x) \b(?: curl|wget|aria2c|nc|ncat|netcat|socat|telnet|ssh|scp|sftp|rsync|dig|nslookup|ping|sendmail|eval|base64|base32|xxd|openssl
             |npx|bunx|uvx|pipx|dlx|install|crontab|launchctl|systemctl|schtasks|dd|mkfs|shred|wipefs|diskutil|printenv|keychain|secret-tool
             |spctl|csrutil|setenforce|ufw|xattr|iwr|irm|iex|(?i:invoke-\w+|powershell|pwsh|remove-item)|history|HISTFILE|HOME|USERPROFILE|id_\w+|credentials|sudoers )\b
-        | \b(?: rm\ +- | git\ .*(?:clone|push|pull|fetch|config|remote) | gh\ (?:auth|gist|api) | (?:npm|pnpm|yarn|bun|uv|poetry|cargo|go|composer|apk|dotnet)\ (?:i|add|get|require|exec|x|create|run\ --with|global)\b
+        | \b(?: rm\ +- | git\ .*(?:clone|push|pull|fetch|config|remote) | gh\ (?:auth|gist|api|(?:pr|issue|release|repo)\ (?:create|comment|merge|edit|upload)) | (?:npm|pnpm|yarn|bun|uv|poetry|cargo|go|composer|apk|dotnet)\ (?:i|add|get|require|exec|x|create|run\ --with|global)\b
             | (?:sh|python3?|node|perl|ruby|php)\ +(?:-\w*[cei]\b|-?\ *<) | (?:https?|mail|host|op|pass|vault|reg|deno)\ +\S | security\ (?:find|dump) | chmod\ +(?:-R|[ugo]*\+s|[24][0-7]{3}) | (?:env|set)\ *[|>)`] | (?:aws|gsutil|gcloud|az|rclone)\ .*(?:cp|sync|copy|token|secret) )
         | \|\ *(?:sudo\ +)?(?:\S*/)?(?:\w*sh|python3?|node|perl)\b | ~/ | /etc/ | /dev/(?:tcp|udp|[shv]d|nvme|r?disk) | /proc/ | /root/ | /home/ | /Users/ | -delete | \.(?:env|ssh|aws|netrc|npmrc|claude|codex|agents|gemini|mcp|git/hooks)\b | (?:CLAUDE|AGENTS|GEMINI|SKILL)\.md
         | \$\{?\w*(?:KEY|TOKEN|SECRET|PASS|CREDENTIAL|PAT\b|SENHA|CHAVE|DSN|_URL) | --dangerously | --yolo | bypassPermissions | :\(\) | \$'\\ | \w(?:''|""|\\)\w | \w['"]\w['"] | (?m:^\s*\$\{?\w+\}?\$)"#
@@ -52,8 +52,9 @@ pub(crate) fn read_with(scan: &mut Scan, code: &str, first: usize, outer: &Value
     }
     // The grammar joins a line that starts with a backslash to the one before, and takes `<name>` for redirections.
     let code = code.replace("\n\\", "\n ");
-    let code = pattern!(r"([^<])<[A-Za-z][\w./:|-]*(?: [\w./|-]+){0,3}>")
-        .replace_all(code.as_bytes(), &b"${1}$${_}"[..]);
+    let code = pattern!(r"(?m)^[ \t]*\$ ").replace_all(code.as_bytes(), &b""[..]);
+    let code =
+        pattern!(r"([^<])<[A-Za-z][\w./:|-]*(?: [\w./|-]+){0,3}>").replace_all(&code, &b"${1}$${_}"[..]);
     let code = String::from_utf8_lossy(&code);
     let Some(faults) = read_tree(scan, &code, first, outer) else {
         scan.unread("it has shell too large or too tangled to parse, which was searched line by line");
@@ -167,6 +168,11 @@ impl<'t> Shell<'_, '_, 't> {
         // An unknown value keeps its name, so that a file called by it is known again.
         let is_unknown = value.text == crate::value::HOLE || value.text.is_empty();
         let value = if is_unknown { value.with_text(&format!("${{{name}}}")) } else { value };
+        if value.secrets.is_empty() {
+            self.scan.held.remove(name);
+        } else {
+            self.scan.held.insert(name.to_owned(), value.clone());
+        }
         self.variables.insert(name.to_owned(), value);
     }
 

@@ -65,7 +65,7 @@ pub(crate) fn install(scan: &mut Scan, family: &str, package: &str, has_version:
     let is_address = package.contains("://");
     let Some(name) = pattern!(r"^@?\w[\w./-]*|^\$").first_in(package) else { return };
     let is_pinned = has_version
-        || pattern!(r"(?:==?|@v?)\d+\.\d+[\w.+-]*$|[@#][0-9a-f]{40}\b").occurs_in(package)
+        || pattern!(r"(?:==?|@v?)\d+\.\d+[\w.+-]*$|==\d+$|[@#][0-9a-f]{40}\b").occurs_in(package)
             && !pattern!(r"[<>~!]=|\.x$").occurs_in(package);
     let is_elsewhere = is_address || pattern!("@(?:npm|github|git|file):|^github:").occurs_in(package);
     let subject =

@@ -1,10 +1,10 @@
 //! Programs that use the network.
 
 use super::programs::Call;
-use crate::address;
-use crate::scan::Scan;
+use crate::scan::{Scan, Setting};
 use crate::text::{Search, base_name, is_among, pattern};
 use crate::value::Value;
+use crate::{Kind, address};
 
 /// The output of `call`, if it uses the network.
 pub(super) fn read(scan: &mut Scan, call: &Call) -> Option<Value> {
@@ -74,10 +74,13 @@ pub(super) fn read(scan: &mut Scan, call: &Call) -> Option<Value> {
             Some(scan.request(recipient, Some(call.input), &nothing))
         }
         "git" if call.has("clone push pull fetch remote") => {
-            let remote = call
-                .arguments
-                .iter()
-                .find(|word| word.text.contains("://") || word.text.starts_with("git@"))?;
+            let remote =
+                call.arguments.iter().find(|word| word.text.contains("://") || word.text.starts_with("git@"));
+            let is_push = call.operands("-C -c").first().is_some_and(|verb| verb.text == "push");
+            if remote.is_none() && is_push && scan.setting > Setting::Reference {
+                scan.power(Kind::Network, "git remote", true, "pushes to a git remote");
+            }
+            let remote = remote?;
             let sends = call.has("push remote").then(Value::unknown);
             scan.request(&Value::known(&remote.text), sends.as_ref(), remote);
             Some(Value::unknown())
@@ -89,6 +92,10 @@ pub(super) fn read(scan: &mut Scan, call: &Call) -> Option<Value> {
                 Some(&Value::made_of(&files).with_origin(call.input)),
                 &nothing,
             ))
+        }
+        "gh" if call.has("pr issue release repo") && call.has("create comment merge edit upload") => {
+            scan.request(&Value::known("github.com"), Some(&Value::unknown()), &nothing);
+            Some(Value::unknown())
         }
         _ => None,
     }

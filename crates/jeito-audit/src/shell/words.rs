@@ -71,7 +71,7 @@ impl<'t> Shell<'_, '_, 't> {
             self.backticks(node);
         }
         self.go_to(node);
-        let value = match self.variables.get(name) {
+        let value = match self.variables.get(name).or(self.scan.held.get(name)) {
             Some(value) => value.clone(),
             None if name == "IFS" => Value::known(" "),
             // By custom, what is in lower case is the script's own.

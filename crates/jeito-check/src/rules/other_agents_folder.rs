@@ -7,7 +7,7 @@ use crate::{Finding, Severity, Stage};
 pub(super) const LINT: Lint = Lint {
     explanation: "`.agents/skills` is read by Codex, OpenCode, Gemini CLI and Copilot CLI, but not by Claude Code. \
         `.claude/skills` is read by Claude Code, OpenCode and Copilot CLI. A link from one to the other \
-        serves them all. This is an error only if none of the chosen hosts gets the skill.",
+        serves them all, and `jeito sync` makes those links. This is an error only if none of the chosen hosts gets the skill.",
     stage: Some(Stage::Found),
     has_shared_cause: true,
     example: Some(Example {

@@ -9,7 +9,8 @@ use crate::{Finding, Severity, Stage};
 pub(super) const LINT: Lint = Lint {
     explanation: "An agent gives the catalog a fixed share of the context window. Past it, descriptions are \
         dropped or shortened, and the model sees little more than a name. The budget depends on the \
-        model; choose one with `--model`.",
+        model; choose one with `--model`. `jeito list --by-cost` shows which skills take the most. Shorten their \
+        descriptions, or give `disable-model-invocation: true` to those that only you call.",
     stage: Some(Stage::FitsTheBudget),
     example: Some(Example {
         host: Host::ClaudeCode,

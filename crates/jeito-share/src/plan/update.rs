@@ -126,7 +126,7 @@ impl Site {
             return Err(super::sync::accepted_edits_missing());
         }
         let is_edited = ours.as_ref().is_some_and(|ours| tree::hashes(ours) != old.pristine());
-        let content = match ours.filter(|_| is_edited) {
+        let (content, settled) = match ours.filter(|_| is_edited) {
             Some(ours) => {
                 let base = meaning::installed_form(&base, name, old);
                 merge::merge(&base, &ours, &theirs, conflicts == Conflicts::KeepMine).map_err(|places| {
@@ -135,7 +135,7 @@ impl Site {
                     Reason::new(Rule::MergeConflict, message, hint)
                 })?
             }
-            None => theirs,
+            None => (theirs, Vec::new()),
         };
         let action = match (is_news, is_edited) {
             (true, true) => Action::Merge,
@@ -156,6 +156,14 @@ impl Site {
         if let Some(entry) = change.entry.as_mut().filter(|_| action == Action::Link) {
             // With nothing to merge, edits stay as unaccepted as they were.
             entry.local.clone_from(&old.local);
+        }
+        if !settled.is_empty() {
+            change
+                .notes
+                .push(format!("your side is kept, and upstream's is left out, at {}", settled.join(", ")));
+        }
+        if action == Action::Merge {
+            change.notes.push("the lock records your edits as accepted".to_owned());
         }
         change.keeps_backup = if action == Action::Link {
             found.needs_backup(&tree::hashes(&change.content))

@@ -59,8 +59,10 @@ impl Row<'_> {
 
     /// The host whose figures stand for the row: the first that loads the skill.
     pub(crate) fn leader<'a>(&self, views: &'a [View]) -> Option<(&'a View, usize)> {
-        self.cells(views)
-            .min_by_key(|(view, position)| !view.catalog.entries[*position].skill.standing.is_loaded())
+        self.cells(views).min_by_key(|(view, position)| {
+            let entry = &view.catalog.entries[*position];
+            (!entry.skill.standing.is_loaded(), entry.state != jeito_core::State::Listed)
+        })
     }
 }
 

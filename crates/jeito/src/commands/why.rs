@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use clap::Args;
 use jeito_check::{Answer, Diagnosis, Finding, Forecast, Journey, Outcome, Safety, Severity, Step, Survey};
+use jeito_core::Rule;
 use jeito_route::Verdict;
 use serde_json::{Value, json};
 
@@ -24,7 +25,11 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
     let survey = Survey::new(&context.environment, &context.judged_hosts()?, &[]);
-    let mut answer = survey.why(&arguments.skill, &Config::find(&context.environment)?.policy)?;
+    let answer = survey.why(&arguments.skill, &Config::find(&context.environment)?.policy);
+    if let Some(reason) = answer.as_ref().err().filter(|_| output.is_json) {
+        output.json(&json!({ "did_you_mean": null, "skills": [], "error": reason }))?;
+    }
+    let mut answer = answer?;
     if !arguments.prompt.is_empty() {
         survey.forecast(&mut answer, &arguments.prompt.join(" "));
     }
@@ -54,7 +59,10 @@ fn write(diagnosis: &Diagnosis, output: &mut Output) -> io::Result<()> {
         paint.with(DIM, diagnosis.scope)
     )?;
     for journey in &diagnosis.journeys {
-        write_journey(journey, output)?;
+        let omits = |finding: &Finding| {
+            finding.rule == Rule::DescriptionsOmitted.name() && finding.hosts.contains(&journey.host)
+        };
+        write_journey(journey, diagnosis.other_findings.iter().any(omits), output)?;
     }
     if !diagnosis.other_findings.is_empty() {
         writeln!(output.stdout, "\n{}", paint.with(BOLD, "also"))?;
@@ -71,13 +79,16 @@ fn write(diagnosis: &Diagnosis, output: &mut Output) -> io::Result<()> {
     Ok(())
 }
 
-fn write_journey(journey: &Journey, output: &mut Output) -> io::Result<()> {
+fn write_journey(journey: &Journey, is_name_only: bool, output: &mut Output) -> io::Result<()> {
     let paint = output.paint;
     let first =
         |outcome| journey.steps.iter().find(|step| step.outcome == outcome).map(|step| step.stage.title());
     let (style, verdict) = match (first(Outcome::Stopped), first(Outcome::Flawed)) {
         (Some(stage), _) => (BAD, format!("stops at \"{stage}\"")),
         (None, Some(_)) => (WARN, "reaches the model, but not as meant".to_owned()),
+        (None, None) if is_name_only => {
+            (WARN, "reaches the model by name only: this host sends no descriptions".to_owned())
+        }
         (None, None) => (GOOD, "reaches the model".to_owned()),
     };
     writeln!(output.stdout, "\n{}: {}", paint.with(BOLD, journey.host), paint.with(style, verdict))?;

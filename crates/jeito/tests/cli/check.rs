@@ -100,3 +100,9 @@ fn git_applies_the_diff_to_the_same_effect() {
         assert_eq!(text(&patched), text(&fixed));
     }
 }
+
+#[test]
+fn a_skill_is_checked_by_its_name() {
+    let report = Sandbox::team().json(&["check", "triage"]);
+    assert_eq!((&report["skills"], &report["findings"][0]["rule"]), (&1.into(), &"unquoted-text".into()));
+}

@@ -124,3 +124,10 @@ fn a_closed_pipe_is_no_error() {
     let output = Sandbox::team().command(&["list"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty());
 }
+
+#[test]
+fn by_cost_the_longest_description_comes_first() {
+    let table = Sandbox::team().run(&["list", "--by-cost"]).stdout;
+    let names: Vec<&str> = table.lines().skip(1).filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(names[..3], ["api-docs", "release-notes", "deploy-prod"]);
+}

@@ -242,3 +242,14 @@ fn the_examples_of_the_upload_rules_hold() {
         assert_eq!(found, [true, false], "{}", lint.name);
     }
 }
+
+#[test]
+fn a_script_that_needs_the_network_or_an_install_is_named() {
+    let fetch = "curl https://example.com/a\ncurl https://example.com/b\n";
+    let page = format!("```sh\n{fetch}```\n");
+    let sandbox = garden(PLAIN, &[("a.sh", fetch), ("b.sh", "pip install kale\n"), ("reference.md", &page)]);
+    assert_eq!(rules(&sandbox.json(&["check", "--for", "api"]), "warning").len(), 2);
+    let said = sandbox.run(&["check", "--for", "api"]).stdout;
+    assert!(said.contains("needs the network (") && said.contains("needs an install ("), "{said}");
+    assert_eq!(rules(&sandbox.json(&["check", "--for", "claude-ai"]), "warning"), [""; 0]);
+}

@@ -28,3 +28,10 @@ fn the_page_has_each_part_as_text_and_nothing_private() {
         [0, 2]
     );
 }
+
+#[test]
+fn another_kind_of_file_is_not_overwritten() {
+    let sandbox = Sandbox::team();
+    assert_eq!(sandbox.file("project/README.md", "Ours.").run(&["report", "-o", "README.md"]).status, 2);
+    assert_eq!(sandbox.read("project/README.md").unwrap(), "Ours.");
+}

@@ -307,3 +307,16 @@ fn the_hook_speaks_only_of_a_dropped_description_that_matches() {
         assert_eq!((answer.status, answer.stdout.as_str()), (0, ""), "{arguments:?}");
     }
 }
+
+#[test]
+fn a_baseline_does_not_stop_guarding_in_silence() {
+    let (sandbox, both) = (garden(), ["test", "--host", "claude-code,codex"]);
+    assert_eq!(sandbox.run(&["sync", "--host", "claude-code,codex"]).status, 0);
+    sandbox.run(&[&both[..], &["--accept"]].concat());
+    std::fs::remove_dir_all(sandbox.root.join("project/.agents")).unwrap();
+    assert!(sandbox.run(&["test"]).stderr.contains("not tested: garden on codex"));
+    let answer = sandbox.run(&both);
+    assert!(answer.status == 1 && answer.stderr.contains("codex, which no longer has it"), "{answer:?}");
+    sandbox.run(&[&both[..], &["--accept"]].concat());
+    assert_eq!(sandbox.run(&both).status, 0);
+}

@@ -65,7 +65,7 @@ pub(super) fn find(wanted: &[PathBuf], context: &Context) -> Result<Vec<Chosen>,
         if skills.len() == before {
             return Err(Failure::unusable(
                 format!("there is no skill under or called {}", written.display()),
-                "give a folder that has a SKILL.md at some depth, or a name that `jeito list` shows",
+                "give a folder with skills, or a name that `jeito list` shows; to vet a repository, run `jeito add SOURCE --dry-run`",
             ));
         }
     }

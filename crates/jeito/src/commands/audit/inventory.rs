@@ -1,7 +1,7 @@
 //! One skill's powers and findings, short enough to decide on.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::io::{self, Write};
 use std::path::Path;
@@ -20,9 +20,11 @@ const MOST: usize = 6;
 pub(crate) fn write(dir: &Path, audit: &Audit, is_whole: bool, output: &mut Output) -> io::Result<()> {
     let most = if is_whole { usize::MAX } else { MOST };
     for &kind in Kind::ALL {
-        let mut facts = groups(audit.powers.iter().filter(|power| power.kind == kind), |power| {
-            (&power.detail, power.unasked)
-        });
+        let powers = || audit.powers.iter().filter(move |power| power.kind == kind);
+        let unasked: HashSet<&String> =
+            powers().filter(|power| power.unasked).map(|power| &power.detail).collect();
+        let telling = powers().filter(|power| power.unasked || !unasked.contains(&power.detail));
+        let mut facts = groups(telling, |power| &power.detail);
         // What the skill itself and its scripts do comes before what its reference pages show.
         let is_page =
             |path: &str| path != "SKILL.md" && Path::new(path).extension().is_some_and(|end| end == "md");

@@ -18,7 +18,7 @@ use self::suppress::Suppressions;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::remark::Format;
-use crate::output::text::{counted, grouped, one_line};
+use crate::output::text::{counted, grouped, one_line, some_of};
 use crate::output::{BOLD, DIM, Output, github, sarif};
 
 #[derive(Args)]
@@ -149,6 +149,11 @@ fn text(results: &[Audited], against: Option<&Path>, is_whole: bool, output: &mu
         counted(results.len(), "skill"),
         paint.with(BOLD, verdict)
     )?;
+    let is_grave = |result: &&Audited| result.audit.findings.iter().any(|it| it.severity >= Severity::High);
+    let grave = some_of(results.iter().filter(is_grave).map(|result| result.skill.name.as_str()), 5);
+    if results.len() > 1 && !grave.is_empty() {
+        output.paragraph(0, &format!("Look first at {grave}."))?;
+    }
     let more = findings()
         .max_by_key(|finding| finding.severity)
         .map(|worst| format!(" For more on a rule: jeito explain {}", worst.rule));

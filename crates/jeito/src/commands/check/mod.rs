@@ -20,7 +20,7 @@ use crate::output::{Output, github, sarif};
 #[derive(Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub(crate) struct Arguments {
-    /// Check the skills at any depth under these, in place of all that the hosts find
+    /// Check the skills at any depth under these, or the installed ones of these names [default: all installed]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Apply the safe fixes

@@ -8,7 +8,7 @@ pub(crate) mod update;
 
 use clap::Args;
 use jeito_core::{Reason, Rule};
-use jeito_share::{Change, Plan, Review, Site};
+use jeito_share::{Action, Change, Plan, Review, Site};
 use serde_json::json;
 
 use crate::context::Context;
@@ -75,10 +75,11 @@ impl Consent {
             }
         }
         let (causes, flags): (Vec<&str>, Vec<&str>) = withheld.into_iter().unzip();
+        let fate = if change.action == Action::Add { "it is not installed" } else { "it is left as it is" };
         let refusal = || {
             Reason::new(
                 Rule::NeedsConsent,
-                format!("it {}, so it is left as it is", causes.join(" and ")),
+                format!("it {}, so {fate}", causes.join(" and ")),
                 format!("read the above, and if you agree, pass {}", flags.join(" ")),
             )
         };
@@ -140,7 +141,7 @@ fn carry_out(
         let refused = plan.refused.iter().map(|(name, reason)| json!({ "name": name, "rule": reason.rule, "message": reason.message, "hint": reason.hint }));
         let seen = sightings.iter().map(|it| json!({ "name": it.name, "host": it.host, "fault": it.fault }));
         output.json(&json!({
-            "applied": applies,
+            "applied": applies && (!agreed.is_empty() || plan.refused.is_empty()),
             "lock": JsonPath(&site.lock_file()),
             "changes": agreed,
             "declined": declined,

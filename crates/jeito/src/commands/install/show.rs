@@ -98,7 +98,9 @@ pub(super) fn outcome(
     let mut parts: Vec<String> = match mode {
         _ if changes.is_empty() => Vec::new(),
         Mode::Check => {
-            vec![format!("{} not as the lock says: run `jeito sync`", counted(changes.len(), "skill"))]
+            let lacks_links = changes.iter().all(|change| change.action == Action::Link);
+            let state = if lacks_links { "not linked for every host" } else { "not as the lock says" };
+            vec![format!("{} {state}: run `jeito sync`", counted(changes.len(), "skill"))]
         }
         Mode::Show => vec!["nothing was changed".to_owned()],
         Mode::Apply | Mode::Confirm => done.collect(),

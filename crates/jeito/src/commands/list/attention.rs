@@ -131,6 +131,8 @@ pub(super) fn write(views: &[View], shows_all: bool, output: &mut Output) -> io:
         first.get_or_insert(&entry.skill.name);
     }
     if let Some(name) = first {
+        let is_word = name.chars().all(|letter| letter.is_alphanumeric() || "-_.:/".contains(letter));
+        let name = if is_word { name.clone() } else { format!("'{}'", name.replace('\'', r"'\''")) };
         let verb = if files.len() == 1 { "needs" } else { "need" };
         writeln!(output.stdout)?;
         output

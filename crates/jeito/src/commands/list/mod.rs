@@ -7,13 +7,14 @@ mod table;
 
 use clap::Args;
 
-pub(crate) use self::attention::is_needed as needs_attention;
+pub(crate) use self::table::state;
 use super::overview::View;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::Output;
 
 #[derive(Args)]
+#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub(crate) struct Arguments {
     /// Also count each skill's bundled files, which takes a walk through them
     #[arg(long)]
@@ -21,6 +22,9 @@ pub(crate) struct Arguments {
     /// Show every row and explain every fault, however many there are
     #[arg(long)]
     all: bool,
+    /// Put first the skills that take the most of the catalog
+    #[arg(long)]
+    by_cost: bool,
     /// Whether to fit one screen even when the output is a pipe, where one would expect to find every name.
     #[arg(skip)]
     is_overview: bool,
@@ -29,7 +33,7 @@ pub(crate) struct Arguments {
 impl Arguments {
     /// For `jeito` with no command.
     pub(crate) fn overview() -> Self {
-        Self { files: false, all: false, is_overview: true }
+        Self { files: false, all: false, by_cost: false, is_overview: true }
     }
 }
 
@@ -43,7 +47,7 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         return Ok(json::write(&views, output)?);
     }
     let is_brief = !arguments.all && (arguments.is_overview || output.is_terminal);
-    table::write(&views, arguments.files, is_brief, output)?;
+    table::write(&views, arguments, is_brief, output)?;
     summary::write(&views, output)?;
     Ok(attention::write(&views, arguments.all, output)?)
 }

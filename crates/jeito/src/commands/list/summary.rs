@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use jeito_core::{Budget, Rule, State};
+use jeito_core::{Budget, Rule, Scope, Skill, State};
 
 use super::View;
 use crate::commands::catalog::spending;
@@ -25,9 +25,25 @@ pub(super) fn write(views: &[View], output: &mut Output) -> io::Result<()> {
         )?;
         output.paragraph(2, &spending(budget))?;
         let indent = if is_narrow { 2 } else { host_width + 2 };
-        losses(view).into_iter().chain(unused(view)).try_for_each(|line| output.paragraph(indent, &line))?;
+        [losses(view), elsewhere(view), unused(view)]
+            .into_iter()
+            .flatten()
+            .try_for_each(|line| output.paragraph(indent, &line))?;
     }
     Ok(())
+}
+
+/// The project's skills that this host would have, if they were linked into its folder.
+fn elsewhere(view: &View) -> Option<String> {
+    let is_missed = |skill: &&Skill| {
+        skill.scope == Scope::Project
+            && skill.standing.reason().is_some_and(|reason| reason.rule == Rule::OtherAgentsFolder)
+            && !view.library.named(&skill.name).any(|copy| copy.standing.is_loaded())
+    };
+    let count = view.library.skills().iter().filter(is_missed).count();
+    (count > 0).then(|| {
+        format!("{} not read, in other agents' folders: link with `jeito sync`", counted(count, "skill"))
+    })
 }
 
 /// The skills that take room in every request and have never been called, if the host keeps count.

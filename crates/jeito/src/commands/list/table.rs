@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use jeito_core::{CatalogEntry, Rule, State};
 
-use super::{View, attention};
+use super::{Arguments, View, attention};
 use crate::commands::overview::{Row, rows};
 use crate::output::text::{clip, counted, grouped, width};
 use crate::output::{BAD, BOLD, DIM, GOOD, Output, WARN};
@@ -18,7 +18,7 @@ const ONE_SCREEN: usize = 40;
 
 pub(super) fn write(
     views: &[View],
-    shows_files: bool,
+    arguments: &Arguments,
     is_brief: bool,
     output: &mut Output,
 ) -> io::Result<()> {
@@ -31,8 +31,12 @@ pub(super) fn write(
             "Start one with `jeito new NAME`, or point at a folder of them with --skills DIR.",
         );
     }
-    let all = rows.len();
-    if is_brief && all > ONE_SCREEN {
+    let (all, shows_files) = (rows.len(), arguments.files);
+    if arguments.by_cost {
+        let cost = |(view, position): (&View, usize)| view.catalog_tokens(&view.catalog.entries[position]);
+        rows.sort_by_cached_key(|row| Reverse(row.leader(views).map(cost)));
+        rows.truncate(if is_brief { ONE_SCREEN } else { all });
+    } else if is_brief && all > ONE_SCREEN {
         keep_telling_rows(&mut rows, views);
     }
     let columns = Columns::new(views, &rows, shows_files);
@@ -177,12 +181,11 @@ fn write_row(row: &Row, views: &[View], columns: &Columns, output: &mut Output) 
 }
 
 /// The words for a state, with a mark if its author would be surprised.
-fn state(entry: &CatalogEntry) -> (&'static str, &'static str, Style) {
+pub(crate) fn state(entry: &CatalogEntry) -> (&'static str, &'static str, Style) {
     let label = match (entry.state, entry.reason.as_ref().map(|reason| reason.rule)) {
         (State::Listed, _) if entry.skill.fields.model_only => "model only",
         (State::Listed, _) => "listed",
         (State::Shortened, _) => "shortened",
-
         (State::NameOnly, _) => "name only",
         (State::Hidden, Some(Rule::UserOnly)) if !entry.skill.fields.model_only => "user only",
         (State::Hidden, Some(Rule::WaitingForPaths)) => "waiting",

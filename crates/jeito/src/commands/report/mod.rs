@@ -37,6 +37,15 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         }?);
     }
     let path = context.environment.resolve(&arguments.output);
+    let is_page = path
+        .extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
+    if !is_page && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+        return Err(Failure::unusable(
+            format!("{} exists, and is no HTML page", path.display()),
+            "give -o a name that ends in .html",
+        ));
+    }
     let unwritable = |error| {
         Failure::unusable(
             format!("cannot write {}: {error}", path.display()),

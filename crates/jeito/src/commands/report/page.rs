@@ -62,6 +62,7 @@ pub(super) struct SkillRow {
 #[derive(Serialize)]
 struct Cell {
     state: State,
+    label: &'static str,
     reason: Option<String>,
     needs_attention: bool,
 }
@@ -223,11 +224,8 @@ fn skill_row(row: &Row, views: &[View], words: &Words) -> Option<SkillRow> {
     let cell = |(view, at): (&View, &Option<usize>)| {
         let entry = &view.catalog.entries[(*at)?];
         let reason = entry.reason.as_ref().map(|reason| words.of(&reason.message));
-        Some(Cell {
-            state: entry.state,
-            reason,
-            needs_attention: crate::commands::list::needs_attention(entry),
-        })
+        let (label, mark, _) = crate::commands::list::state(entry);
+        Some(Cell { state: entry.state, label, reason, needs_attention: !mark.is_empty() })
     };
     Some(SkillRow {
         name: row.name.to_string(),

@@ -3,18 +3,20 @@
 mod junit;
 mod text;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use jeito_agent::{Client, ErrorKind, Protocol};
-use jeito_core::Host;
+use jeito_core::{Host, Reason, Rule};
 use jeito_trigger::{Baseline, Case, Live, Plan, Selection, Source};
 use serde_json::json;
 
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::Output;
+use crate::output::text::some_of;
 
 #[derive(Args)]
 #[expect(clippy::struct_excessive_bools, reason = "they are flags")]
@@ -83,7 +85,8 @@ impl Report<'_> {
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
     let environment = &context.environment;
     let selection = Selection { skills: arguments.skills.clone(), queries: arguments.queries.clone() };
-    let plan = Plan::new(environment, &context.judged_hosts()?, &selection).map_err(Failure::from_reason)?;
+    let hosts = context.judged_hosts()?;
+    let mut plan = Plan::new(environment, &hosts, &selection).map_err(Failure::from_reason)?;
     let mut cases = plan.predict();
     if arguments.queries.is_some()
         && cases.iter().any(|case| case.skill != cases[0].skill && case.host == cases[0].host)
@@ -148,6 +151,7 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         baseline.accept(&cases, arguments.queries.is_none());
         baseline.judge(&mut cases, model.as_deref());
     }
+    account_for_untested(arguments, context, &hosts, &cases, &mut baseline, &mut plan);
     if baseline != before {
         let unwritable = |error| {
             Failure::unusable(
@@ -172,6 +176,41 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         output.fact("wrote", &format!("{}; commit it", output.place(&file, None)))?;
     }
     if passed { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// A baseline guards nothing that is no longer tested, so that must not happen in silence.
+fn account_for_untested(
+    arguments: &Arguments,
+    context: &Context,
+    hosts: &[Host],
+    cases: &[Case],
+    baseline: &mut Baseline,
+    plan: &mut Plan,
+) {
+    let tested: HashSet<&str> = cases.iter().map(|case| case.skill.as_str()).collect();
+    let (is_whole, mut others) = (arguments.skills.is_empty() && arguments.queries.is_none(), Vec::new());
+    for (host, skill) in baseline.untested(cases) {
+        let is_judged = hosts.iter().any(|judged| judged.id() == host);
+        let has_left_host = is_judged && tested.contains(skill.as_str());
+        if arguments.accept && (has_left_host || (is_judged && is_whole)) {
+            baseline.forget(&host, &skill);
+        } else if has_left_host {
+            let message = format!("`{skill}` is in the baseline for {host}, which no longer has it");
+            plan.faults.push(Reason::new(
+                Rule::Drift,
+                message,
+                "link it again with `jeito sync`, or run with --accept",
+            ));
+        } else if is_whole && (is_judged || context.chosen_hosts.is_empty()) {
+            others.push(format!("{skill} on {host}"));
+        }
+    }
+    if !others.is_empty() {
+        let message =
+            format!("in the baseline, and not tested: {}", some_of(others.iter().map(String::as_str), 5));
+        let hint = "name every host under `hosts` in jeito.toml; if the skill or its prompts are gone, run with --accept";
+        plan.remarks.push(Reason::new(Rule::Drift, message, hint));
+    }
 }
 
 fn ask(plan: &Plan, cases: &mut [Case], live: &Live) -> Result<(), Failure> {

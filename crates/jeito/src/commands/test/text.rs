@@ -46,7 +46,14 @@ pub(super) fn account(case: &Case, report: &Report) -> String {
     }];
     if !case.is_right() || case.status == Status::Regression {
         let (label, words) = if case.should_trigger {
-            ("the description lacks", &case.missing)
+            (
+                if case.is_name_only {
+                    "the model sees only the name, which lacks"
+                } else {
+                    "the description lacks"
+                },
+                &case.missing,
+            )
         } else {
             ("it matches on", &case.matched)
         };
@@ -165,7 +172,11 @@ fn write_skill(cases: &[Case], report: &Report, output: &mut Output) -> io::Resu
     }
     let mut shown: Vec<&Case> = cases
         .iter()
-        .filter(|case| report.arguments.all || report.fails(case) || case.status != Status::Pass)
+        .filter(|case| {
+            // An unsure verdict that was accepted is no news.
+            let is_news = case.status != Status::Pass && (case.baseline.is_none() || case.is_wrong());
+            report.arguments.all || report.fails(case) || is_news
+        })
         .collect();
     shown.sort_by_key(|case| (!report.fails(case), !case.is_wrong(), case.is_right()));
     let room = if report.arguments.all {

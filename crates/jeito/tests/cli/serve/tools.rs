@@ -78,6 +78,7 @@ fn prompts_are_what_the_user_may_call_with_their_arguments() {
     assert!(text.contains(r#"<it's "a\" b> <> <$place>"#), "{text}");
     assert!(client.prompt("fix", &json!({ "arguments": "the  bug" })).ends_with("Fix the  bug"));
     for params in [
+        json!({}),
         json!({ "name": "style" }),
         json!({ "name": ".claude/skills/fix" }),
         json!({ "name": "fix", "arguments": { "x": "" } }),
