@@ -50,7 +50,18 @@ pub(super) fn find(wanted: &[PathBuf], context: &Context) -> Result<Vec<Chosen>,
     });
     let mut skills = Vec::new();
     if wanted.is_empty() {
-        skills.extend(libraries.iter().flat_map(|library| library.skills()).map(Chosen::installed));
+        // One library at a time, since each may be large and most skills are in several.
+        let mut seen = HashSet::new();
+        for &host in context.chosen_or_all_hosts() {
+            let library = Library::discover(host, &context.environment);
+            skills.extend(
+                library
+                    .skills()
+                    .iter()
+                    .filter(|skill| seen.insert(skill.path.clone()))
+                    .map(Chosen::installed),
+            );
+        }
     }
     for written in wanted {
         let (path, before) = (context.environment.resolve(written), skills.len());
