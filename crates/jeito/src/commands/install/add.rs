@@ -15,7 +15,7 @@ use crate::output::{BOLD, DIM, Output};
 #[derive(Args)]
 #[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub(crate) struct Arguments {
-    /// owner/repo[/path][@skill][#ref], a git URL, a folder, a zip file, or plugin@marketplace
+    #[arg(help = "owner/repo[/path][@skill][#ref], a git URL, a folder, a zip file, or plugin@marketplace")]
     source: String,
     /// Take this skill, by name or path; may be repeated
     #[arg(long = "skill", short, value_name = "NAME", value_delimiter = ',')]
