@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from scene import JsonObject, Scene, events, mock_api
 
@@ -46,10 +48,9 @@ def run(scene: Scene, arguments: list[str], env: dict[str, str] | None = None) -
     return scene.run(["node", program, *arguments], {**steady, **trust, **(env or {})})
 
 
-def converse(scene: Scene, calls: list[JsonObject]) -> list[JsonObject]:
-    """The requests of a turn in which the model makes each of `calls`, one after the other."""
-    if any(call["by"] != "model" for call in calls):
-        raise SystemExit("a headless Gemini CLI has no commands for skills, so only the model can call one")
+@contextmanager
+def scripted_model(calls: list[tuple[str, JsonObject]]) -> Iterator[tuple[dict[str, str], list[JsonObject]]]:
+    """A model that makes each of `calls` in turn: the variables that lead to it, and the requests it gets."""
     requests: list[JsonObject] = []
 
     def answer(path: str, request: JsonObject) -> str:
@@ -58,7 +59,8 @@ def converse(scene: Scene, calls: list[JsonObject]) -> list[JsonObject]:
         requests.append(request)
         part: JsonObject = {"text": "ok"}
         if len(requests) <= len(calls):
-            part = {"functionCall": {"name": TOOL, "args": {"name": calls[len(requests) - 1]["skill"]}}}
+            tool, arguments = calls[len(requests) - 1]
+            part = {"functionCall": {"name": tool, "args": arguments}}
         return events(
             {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
         )
@@ -69,6 +71,14 @@ def converse(scene: Scene, calls: list[JsonObject]) -> list[JsonObject]:
             "GEMINI_API_KEY": "made-up",
             "GOOGLE_GEMINI_BASE_URL": address,
         }
+        yield env, requests
+
+
+def converse(scene: Scene, calls: list[JsonObject]) -> list[JsonObject]:
+    """The requests of a turn in which the model makes each of `calls`, one after the other."""
+    if any(call["by"] != "model" for call in calls):
+        raise SystemExit("a headless Gemini CLI has no commands for skills, so only the model can call one")
+    with scripted_model([(TOOL, {"name": call["skill"]}) for call in calls]) as (env, requests):
         run(scene, ["-m", "gemini-2.5-flash", "--allowed-tools", TOOL, "-p", "hi"], env)
     return requests
 

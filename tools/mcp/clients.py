@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from fixture import BODY, DESCRIPTION, REFERENCE, SECRET, SKILLS, TOKEN, expect, serving
+from gemini import scripted_model
 from mock_api import MockApi
 from scene import JsonObject, Scene, chat_reply, events, mock_api
 
@@ -132,28 +133,8 @@ def opencode(scene: Scene) -> str:
 
 
 def gemini(scene: Scene) -> str:
-    requests: list[JsonObject] = []
-
-    def answer(path: str, request: JsonObject) -> str:
-        if "streamGenerateContent" not in path:
-            return "{}"
-        requests.append(request)
-        part: JsonObject = {"text": "ok"}
-        if len(requests) <= len(CALLS):
-            tool, arguments = CALLS[len(requests) - 1]
-            part = {"functionCall": {"name": f"mcp_jeito_{tool}", "args": arguments}}
-        return events(
-            {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
-        )
-
-    with mock_api(answer) as address:
-        env = {
-            "GEMINI_CLI_AUTH_OVERRIDE": "gemini-api-key",
-            "GEMINI_API_KEY": "made-up",
-            "GOOGLE_GEMINI_BASE_URL": address,
-            "GEMINI_CLI_TRUST_WORKSPACE": "true",
-            "GEMINI_CLI_NO_RELAUNCH": "true",
-        }
+    with scripted_model([(f"mcp_jeito_{tool}", arguments) for tool, arguments in CALLS]) as (env, requests):
+        env |= {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
         add_server(scene, "gemini", env)
         allowed = ",".join(f"mcp_jeito_{tool}" for tool, _ in CALLS)
         scene.run(["gemini", "-m", "gemini-2.5-flash", "--allowed-tools", allowed, "-p", "hi"], env)
