@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::{Library, Reason, Rule, Skill, Standing};
+use crate::{Environment, Library, Reason, Rule, Skill, Standing};
 
 /// What the model sees of a skill before anyone calls it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -72,8 +72,9 @@ pub struct CatalogEntry<'a> {
     pub state: State,
     /// Why that is less than its author wrote.
     pub reason: Option<Cow<'a, Reason>>,
-    /// Its line in [`Catalog::text`], without the newline. Empty if it has none.
+    /// Its part of [`Catalog::text`], without the newline. Empty if it has none.
     pub span: Range<usize>,
+    description: Range<usize>,
     /// The size of its whole entry, in the budget's unit. Zero if it is not offered.
     pub needed: usize,
 }
@@ -95,24 +96,40 @@ pub(crate) struct Listing {
     pub(crate) budget: Budget,
 }
 
+/// What a profile writes for one skill.
 pub(crate) struct Line {
     /// Empty if the skill is left out.
     pub(crate) text: String,
+    /// The part of `text` that is the description.
+    pub(crate) description: Range<usize>,
+    /// What parts it from the next: a newline, unless the two share a line.
+    pub(crate) ending: &'static str,
     pub(crate) state: State,
     pub(crate) cut: Option<Rule>,
     pub(crate) needed: usize,
 }
 
-impl<'a> Catalog<'a> {
-    /// The catalog of `skills`, which are all of the library's or those that have just appeared.
-    pub(crate) fn new(library: &Library, skills: Vec<&'a Skill>, is_first: bool) -> Self {
-        Self::under(&library.environment, library, skills, is_first)
+impl Line {
+    /// A whole entry: its description between what stands `before` and `after` it.
+    pub(crate) fn new(before: impl Into<String>, description: &str, after: &str) -> Self {
+        let mut text = before.into();
+        let span = text.len()..text.len() + description.len();
+        text.extend([description, after]);
+        Self { text, description: span, ending: "\n", state: State::Listed, cut: None, needed: 0 }
     }
 
-    /// The same under the budget of `environment`.
-    pub(crate) fn under(
-        environment: &crate::Environment,
+    /// The same entry, for a host that counts characters.
+    pub(crate) fn counted(self) -> Self {
+        Self { needed: self.text.chars().count(), ..self }
+    }
+}
+
+impl<'a> Catalog<'a> {
+    /// The catalog of `skills`, which are all of the library's or those that have just appeared, under the budget of
+    /// `environment`.
+    pub(crate) fn new(
         library: &Library,
+        environment: &Environment,
         skills: Vec<&'a Skill>,
         is_first: bool,
     ) -> Self {
@@ -134,12 +151,12 @@ impl<'a> Catalog<'a> {
                     state,
                     reason: skill.standing.reason().map(Cow::Borrowed),
                     span: start..start,
+                    description: start..start,
                     needed: 0,
                 };
             };
             if !line.text.is_empty() {
-                text.push_str(&line.text);
-                text.push('\n');
+                text.extend([line.text.as_str(), line.ending]);
             }
             let misread =
                 skill.problems.iter().find(|problem| !problem.lost.is_empty()).map(|problem| &problem.reason);
@@ -152,6 +169,7 @@ impl<'a> Catalog<'a> {
                 state: line.state,
                 reason,
                 span: start..start + line.text.len(),
+                description: start + line.description.start..start + line.description.end,
                 needed: line.needed,
             }
         });
@@ -166,6 +184,11 @@ impl<'a> Catalog<'a> {
     /// The line that the model sees for `entry`. Empty if there is none.
     pub fn line(&self, entry: &CatalogEntry) -> &str {
         &self.text[entry.span.clone()]
+    }
+
+    /// As much of the description of `entry` as the model sees, escaped as the host escapes it.
+    pub fn description(&self, entry: &CatalogEntry) -> &str {
+        &self.text[entry.description.clone()]
     }
 
     /// The entries that were shortened, reduced to a name or left out to fit.

@@ -75,6 +75,28 @@ impl<'a> Source<'a> {
     }
 }
 
+/// The whole of a regular file of at most `limit` bytes, which is a whole number of MiB.
+pub(crate) fn read_within(path: &Path, limit: u64) -> Result<Vec<u8>, Reason> {
+    let source = Source::open(path)?;
+    if source.len() > limit {
+        let message = format!("{} is over the limit of {} MiB", path.display(), limit >> 20);
+        return Err(Reason::new(Rule::UnreadableFile, message, "make it smaller, or remove it"));
+    }
+    source.into_bytes()
+}
+
+/// The text of a regular file of at most `limit` bytes, in UTF-8 or marked as UTF-16. `None` if nothing is there.
+pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>, Reason> {
+    let is_absent = |error: io::Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory);
+    if path.symlink_metadata().is_err_and(is_absent) {
+        return Ok(None);
+    }
+    match encoding_rs::UTF_8.decode(&read_within(path, limit)?) {
+        (text, _, false) => Ok(Some(text.into_owned())),
+        _ => Err(Reason::new(Rule::NotUtf8, format!("{} is not UTF-8", path.display()), "save it as UTF-8")),
+    }
+}
+
 fn require_regular(path: &Path, metadata: &Metadata) -> Result<(), Reason> {
     if metadata.is_file() { Ok(()) } else { Err(not_regular(path, metadata.is_dir())) }
 }

@@ -62,6 +62,7 @@ mod reason;
 mod records;
 mod session;
 mod skill;
+pub mod stored;
 mod trust;
 
 pub use activate::{Activation, Call, Caller, Conversation, Effects, InlineCommand, Preload};
@@ -70,12 +71,14 @@ pub use catalog::{Budget, Catalog, CatalogEntry, State};
 pub use digest::digest;
 pub use discover::misplaced::is_beside_skills_folder;
 pub use environment::Environment;
-pub use file::replace_file;
+pub use file::{read_text, replace_file};
 pub use host::{Host, Installation, Setting, possible_inline_commands};
 pub use inspect::agents_folder;
 pub use library::{Inputs, Library};
-pub use name::{folded, portable_name};
-pub use parse::{Document, Effort, Entry, Fields, Mapping, Node, Value, strict_frontmatter};
+pub use name::{folded, most_similar, portable_name};
+pub use parse::{
+    Document, Effort, Entry, Fields, Mapping, Node, Value, is_only_information, strict_frontmatter,
+};
 pub use permit::paths::{is_env_file, real as real_path};
 pub use permit::{Decision, Hook, HookAnswer, Permissions, Source, ToolCall, Verdict};
 pub use reason::{Note, Problem, Reason, Rule};

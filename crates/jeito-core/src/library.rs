@@ -66,13 +66,13 @@ impl Library {
 
     /// Level 1: what the model is told at the start of a conversation.
     pub fn catalog(&self) -> Catalog<'_> {
-        Catalog::new(self, self.skills.iter().collect(), true)
+        Catalog::new(self, &self.environment, self.skills.iter().collect(), true)
     }
 
     /// The catalog under another budget than the environment's.
     pub fn catalog_within(&self, budget: usize) -> Catalog<'_> {
         let environment = Environment { budget: Some(budget), ..self.environment.clone() };
-        Catalog::under(&environment, self, self.skills.iter().collect(), true)
+        Catalog::new(self, &environment, self.skills.iter().collect(), true)
     }
 
     /// Records that the conversation read or wrote `file`.
@@ -82,7 +82,7 @@ impl Library {
     pub fn touch(&mut self, file: impl AsRef<Path>) -> Catalog<'_> {
         let file = self.environment.resolve(file);
         if !self.profile.is_woken_by(&self.skills, &self.environment, &file) {
-            return Catalog::new(self, Vec::new(), false);
+            return Catalog::new(self, &self.environment, Vec::new(), false);
         }
         let identity = |skill: &Skill| (skill.name.clone(), skill.path.clone());
         let known: HashSet<(String, PathBuf)> =
@@ -93,7 +93,7 @@ impl Library {
             .skills
             .iter()
             .filter(|skill| skill.standing.is_offered() && !known.contains(&identity(skill)));
-        Catalog::new(self, new.collect(), false)
+        Catalog::new(self, &self.environment, new.collect(), false)
     }
 
     /// An estimate of the tokens in `bytes` bytes of text, for the host's model.
@@ -172,27 +172,15 @@ impl Library {
     }
 
     fn unknown(&self, name: &str, caller: Caller) -> Reason {
-        let wanted = name.to_lowercase();
         // A suggestion must not reveal to the model a skill that is hidden from it.
         let known = self.skills.iter().filter(|skill| {
             if caller == Caller::User { skill.standing.is_loaded() } else { skill.standing.is_offered() }
         });
-        let distances = known.filter_map(|skill| {
-            let candidate = skill.name.to_lowercase();
-            let distance = if candidate.rsplit(':').next() == Some(&wanted) {
-                0
-            } else if candidate.len().abs_diff(wanted.len()) <= 3 {
-                strsim::osa_distance(&candidate, &wanted)
-            } else {
-                return None;
-            };
-            (distance <= (wanted.len() / 4).clamp(1, 3)).then_some((distance, &skill.name))
-        });
-        let hint = match distances.min() {
-            Some((_, similar)) => format!("did you mean `{similar}`?"),
-            None => "list the skills to see their names".to_owned(),
-        };
-        Reason::new(Rule::UnknownSkill, format!("{} finds no skill `{name}`", self.host), hint)
+        Reason::unknown_skill(
+            format!("{} finds no skill `{name}`", self.host),
+            name,
+            known.map(|skill| &*skill.name),
+        )
     }
 }
 

@@ -24,5 +24,8 @@ pub const LIBRARY_SKILLS: usize = 200_000;
 /// Bytes in a settings file or plugin manifest. Claude Code's state file grows with use.
 pub const SETTINGS_BYTES: u64 = 256 << 20;
 
+/// Bytes in a file of Jeito's own, such as its settings or a baseline.
+pub const STORED_BYTES: u64 = 64 << 20;
+
 /// Characters in a name, by the specification.
 pub const NAME_CHARACTERS: usize = 64;

@@ -1,6 +1,8 @@
-//! Names that every host accepts.
+//! Names that every host accepts, and names that were mistyped.
 
 use icu_normalizer::DecomposingNormalizerBorrowed;
+
+use crate::{Reason, Rule};
 
 /// `text` in lower case, without accents.
 pub fn folded(text: &str) -> String {
@@ -20,4 +22,34 @@ pub fn portable_name(name: &str) -> Option<String> {
         .collect();
     let name: String = words.join("-").chars().take(crate::limits::NAME_CHARACTERS).collect();
     Some(name.trim_end_matches('-').to_owned()).filter(|name| !name.is_empty())
+}
+
+/// The one of `known` that `typed` is most likely a slip for, or a part of.
+pub fn most_similar<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let plain = |name: &str| folded(name).replace(['_', ' '], "-");
+    let wanted = plain(typed.trim());
+    let most_slips = (wanted.len() / 3).clamp(1, 3);
+    let distances = known.into_iter().filter_map(|name| {
+        let candidate = plain(name);
+        let is_near = candidate.len().abs_diff(wanted.len()) <= most_slips;
+        let slips =
+            is_near.then(|| strsim::osa_distance(&candidate, &wanted)).filter(|&slips| slips <= most_slips);
+        let as_part = match candidate.rsplit_once(':') {
+            Some((_, bare)) if bare == wanted => Some(0),
+            _ => (wanted.len() >= 4 && candidate.contains(&wanted)).then_some(3),
+        };
+        Some((slips.into_iter().chain(as_part).min()?, as_part.is_none(), name))
+    });
+    distances.min().map(|(.., name)| name)
+}
+
+impl Reason {
+    /// That `typed` is none of the `known` names of skills. `message` says where it was looked for.
+    pub fn unknown_skill<'a>(message: String, typed: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let hint = match most_similar(typed, known) {
+            Some(similar) => format!("did you mean `{similar}`?"),
+            None => "list the skills to see their names".to_owned(),
+        };
+        Self::new(Rule::UnknownSkill, message, hint)
+    }
 }

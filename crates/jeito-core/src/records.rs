@@ -2,26 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Environment, Library, Reason, Rule};
+use crate::{Environment, Library, Reason, Rule, stored};
 
 const VERSION: u32 = 1;
 
 /// One file of JSON.
 pub(crate) trait Record: Default + Serialize + DeserializeOwned {
     const FILE: &'static str;
-}
-
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u32,
-    #[serde(flatten)]
-    content: T,
 }
 
 /// For each project, the digest of each file's powers as the user accepted them.
@@ -55,23 +48,7 @@ pub(crate) fn folder(environment: &Environment) -> Option<PathBuf> {
 }
 
 pub(crate) fn read<T: Record>(environment: &Environment) -> Result<T, Reason> {
-    let Some(path) = folder(environment).map(|dir| dir.join(T::FILE)) else { return Ok(T::default()) };
-    let unusable = |cause: String, hint: &'static str| {
-        Reason::new(Rule::InvalidSettings, format!("{} cannot be used: {cause}", path.display()), hint)
-    };
-    let damaged =
-        |error: serde_json::Error| unusable(error.to_string(), "mend it, or delete it to start afresh");
-    let bytes = match fs::read(&path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            return Ok(T::default());
-        }
-        outcome => outcome.map_err(|error| crate::file::unreadable(&path, &error))?,
-    };
-    // The version first, so that a newer file is not faulted for its shape.
-    match serde_json::from_slice::<Versioned<()>>(&bytes).map_err(damaged)?.version {
-        VERSION => serde_json::from_slice(&bytes).map_err(damaged),
-        other => Err(unusable(format!("it has format version {other}, not {VERSION}"), "upgrade jeito")),
-    }
+    folder(environment).map_or_else(|| Ok(T::default()), |dir| stored::read_json(&dir.join(T::FILE), VERSION))
 }
 
 /// Changes a record under a lock, and replaces its file in one step. A file that cannot be read is left alone.
@@ -91,9 +68,7 @@ pub(crate) fn update<T: Record>(
     lock.lock().map_err(failed)?;
     let mut content = read(environment)?;
     change(&mut content);
-    let text = serde_json::to_vec_pretty(&Versioned { version: VERSION, content })
-        .map_err(|error| failed(error.into()))?;
-    crate::replace_file(&dir.join(T::FILE), &text).map_err(failed)
+    stored::write_json(&dir.join(T::FILE), VERSION, &content).map_err(failed)
 }
 
 impl Library {

@@ -98,6 +98,8 @@ pub struct Plugin {
     pub data_dir: PathBuf,
     /// Whether it is part of the project, and so no more trusted than that.
     pub is_in_project: bool,
+    /// Whether it came from a marketplace, and so is not the user's to edit.
+    pub is_installed: bool,
 }
 
 /// How much a skill has been called.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::file::Source;
+use crate::file::read_within;
 use crate::records::{self, TrustRecord};
 use crate::{Environment, Library, Reason, Rule, Skill, digest};
 
@@ -80,8 +80,7 @@ impl Accepted {
         powers.first()?;
         let mut summary = serde_json::json!(powers).to_string();
         for script in scripts {
-            let small = Source::open(script).ok().filter(|file| file.len() <= crate::limits::BUNDLE_BYTES);
-            summary.push_str(&digest(&small.and_then(|file| file.into_bytes().ok()).unwrap_or_default()));
+            summary.push_str(&digest(&read_within(script, crate::limits::BUNDLE_BYTES).unwrap_or_default()));
         }
         let digest = digest(summary.as_bytes());
         let is_accepted = self.0.as_ref().is_some_and(|files| files.get(&key(path)) == Some(&digest));

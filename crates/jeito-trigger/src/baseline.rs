@@ -1,10 +1,10 @@
 //! The committed file: the verdicts that were accepted, and those that a model gave.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::Path;
 
-use jeito_core::{Reason, Rule};
+use jeito_core::{Host, Reason, stored};
 use serde::{Deserialize, Serialize};
 
 use crate::case::Predicted;
@@ -38,13 +38,6 @@ struct Recording {
     accepted_miss: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u32,
-    #[serde(flatten)]
-    content: T,
-}
-
 fn get<'a, T>(table: &'a Table<T>, case: &Case) -> Option<&'a T> {
     table.get(case.host.id())?.get(&case.key)?.get(&case.query)
 }
@@ -59,34 +52,22 @@ impl Baseline {
 
     /// Reads the file. One that does not exist is empty.
     pub fn read(path: &Path) -> Result<Self, Reason> {
-        let unusable = |cause: String, hint: &'static str| {
-            Reason::new(Rule::InvalidSettings, format!("{}: {cause}", path.display()), hint)
-        };
-        let damaged =
-            |cause: String| unusable(cause, "restore it from version control, or delete it and accept anew");
-        let bytes = match std::fs::read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            outcome => outcome.map_err(|error| damaged(error.to_string()))?,
-        };
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
-        match serde_json::from_str::<Versioned<()>>(&text)
-            .map_err(|error| damaged(error.to_string()))?
-            .version
-        {
-            VERSION => serde_json::from_str(&text).map_err(|error| damaged(error.to_string())),
-            other => Err(unusable(format!("it has format version {other}, not {VERSION}"), "upgrade jeito")),
-        }
+        stored::read_json(path, VERSION)
     }
 
     /// Replaces the file in one step.
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        let text = serde_json::to_string_pretty(&Versioned { version: VERSION, content: self })? + "\n";
-        jeito_core::replace_file(path, text.as_bytes())
+        stored::write_json(path, VERSION, self)
     }
 
     /// Whether any verdict has been accepted.
     pub fn has_accepted(&self) -> bool {
         !self.accepted.is_empty()
+    }
+
+    /// The hosts on which verdicts have been accepted.
+    pub fn hosts(&self) -> Vec<Host> {
+        self.accepted.keys().filter_map(|id| id.parse().ok()).collect()
     }
 
     /// Each host and skill that has accepted verdicts, and none among `cases`.

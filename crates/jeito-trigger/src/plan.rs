@@ -57,12 +57,13 @@ impl Chosen {
         self.paths.iter().any(|path| *path == skill.path || Some(path.as_path()) == skill.dir())
     }
 
-    fn includes(&self, skill: &Skill) -> bool {
+    fn includes(&self, skill: &Skill, project: &Path) -> bool {
         if self.names.is_empty() && self.paths.is_empty() {
             // The baseline is the project's, so other people's skills are only rivals.
             return skill.needs_trust()
                 || skill.plugin.as_ref().is_some_and(|plugin| {
-                    agents_folder(&plugin.root).is_none() && !plugin.root.iter().any(|part| part == "cache")
+                    (plugin.root.starts_with(project) && project.join(".git").exists())
+                        || (!plugin.is_installed && agents_folder(&plugin.root).is_none())
                 });
         }
         self.names(skill) || self.paths.iter().any(|path| skill.path.starts_with(path))
@@ -115,8 +116,10 @@ impl Plan {
         };
         let read_by_some: HashSet<_> =
             all().filter(|skill| !is_elsewhere(skill)).map(Skill::file_id).collect();
+        let project = environment.project_root();
         let is_subject = |skill: &Skill| {
-            chosen.includes(skill) && !(is_elsewhere(skill) && read_by_some.contains(&skill.file_id()))
+            chosen.includes(skill, &project)
+                && !(is_elsewhere(skill) && read_by_some.contains(&skill.file_id()))
         };
         let mut plan = Self { stages: Vec::new(), faults: Vec::new(), remarks: Vec::new() };
         let subjects: Vec<_> =

@@ -87,22 +87,10 @@ pub(crate) fn add(queries: &mut Vec<Query>, more: Vec<Query>, file: &Path) -> Re
 
 /// With `skips_unlabelled`, an entry without a label is somebody else's, and no fault.
 pub(crate) fn read(file: &Path, skips_unlabelled: bool) -> Result<Vec<Query>, Reason> {
-    let unreadable = |cause: String| {
-        Reason::new(Rule::UnreadableFile, format!("{}: {cause}", file.display()), "check the path")
+    let missing = || {
+        Reason::new(Rule::UnreadableFile, format!("there is no file {}", file.display()), "check the path")
     };
-    let metadata = file.metadata().map_err(|error| unreadable(error.to_string()))?;
-    if !metadata.is_file() || metadata.len() > LARGEST_FILE {
-        return Err(unreadable("it is not a regular file of up to 16 MiB".to_owned()));
-    }
-    let bytes = std::fs::read(file).map_err(|error| unreadable(error.to_string()))?;
-    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    if is_damaged {
-        return Err(Reason::new(
-            Rule::NotUtf8,
-            format!("{}: it is not UTF-8", file.display()),
-            "save it as UTF-8",
-        ));
-    }
+    let text = jeito_core::read_text(file, LARGEST_FILE)?.ok_or_else(missing)?;
     let value: Value = jsonc_parser::parse_to_serde_value(&text, &jsonc_parser::ParseOptions::default())
         .map_err(|error| fault(file, &error.to_string()))?;
     let mut queries = Vec::new();

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 pub use conversation::Conversation;
 pub(crate) use conversation::Seen;
+pub(crate) use preload::AgentFile;
 pub use preload::Preload;
 
 use crate::{BundledFile, Document, Effort, Library, Problem, Reason, Skill, Value, discover};

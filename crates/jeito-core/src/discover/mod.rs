@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use crate::file::Source;
 use crate::host::Profile;
 use crate::limits::LIBRARY_SKILLS;
+use crate::parse::faults;
 use crate::reason::line_of;
 use crate::skill::Form;
 use crate::{Document, Environment, Note, Reason, Rule, Skill};
@@ -121,9 +122,9 @@ impl Head {
             None => {
                 let is_explained = document.problems.iter().any(|problem| !problem.lost.is_empty());
                 if !is_explained && skill.form == Form::Skill {
-                    let hint = "add a `description` that says what the skill does and when to use it";
-                    let reason = Reason::new(Rule::MissingDescription, "there is no description", hint);
-                    document.problems.push(reason.at(&document.text, 0..0).in_field(Some("description")));
+                    document.problems.push(
+                        faults::no_description().at(&document.text, 0..0).in_field(Some("description")),
+                    );
                 }
                 profile.fallback_description(skill, document.body())
             }

@@ -2,6 +2,7 @@
 
 mod claude_code;
 mod codex;
+mod common;
 mod copilot;
 mod gemini;
 mod jeito;
@@ -15,11 +16,12 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 pub use self::jeito::commands::possible_inline_commands;
-use crate::activate::{Rendered, Request, Resend, Seen};
+use crate::activate::{AgentFile, Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
 use crate::trust::Accepted;
 use crate::{
-    Claim, Document, Effort, Environment, Fields, Instructions, ModelChoice, Note, Permissions, Reason, Skill,
+    Claim, Document, Effort, Environment, Fields, Instructions, Library, ModelChoice, Note, Permissions,
+    Reason, Skill,
 };
 
 /// An agent whose handling of skills is reproduced.
@@ -126,6 +128,11 @@ impl Host {
     /// The name that people know it by, such as `Claude Code`.
     pub fn title(self) -> &'static str {
         self.facts().title
+    }
+
+    /// Whether it is another agent, which is predicted and never run.
+    pub fn is_predicted(self) -> bool {
+        self != Host::Jeito
     }
 
     /// Whether the host acts on the frontmatter field `key`.
@@ -346,5 +353,10 @@ pub(crate) trait Profile: Send + Sync {
     /// The agent files whose `skills:` are preloaded, unread, in order of precedence.
     fn agents(&self, _environment: &Environment) -> Vec<Skill> {
         Vec::new()
+    }
+
+    /// What one of those says.
+    fn agent_file(&self, _file: &Skill, _document: &Document, _library: &Library) -> Option<AgentFile> {
+        None
     }
 }

@@ -129,15 +129,24 @@ pub(crate) fn keys() -> impl Iterator<Item = &'static str> {
     KEYS.into_iter()
 }
 
+/// Whether the field `key` changes nothing in how a skill is called or what it does.
+pub fn is_only_information(key: &str) -> bool {
+    matches!(key, "license" | "compatibility" | "metadata")
+}
+
 impl Fields {
-    /// Reads exactly spelt keys. A host that forgives more mends the mapping first.
-    pub(crate) fn read(frontmatter: &Mapping) -> Self {
-        let value = |key| frontmatter.get(key).filter(|value| **value != Value::Null);
+    /// Reads the fields `keys`, exactly spelt. A host that forgives more mends the mapping first.
+    pub(crate) fn read(frontmatter: &Mapping, keys: &[&str]) -> Self {
+        let written = |key| frontmatter.get(key).filter(|_| keys.contains(&key));
+        let value = |key| written(key).filter(|value| **value != Value::Null);
         let text = |key| value(key).map(|value| value.coerced().into_owned()).filter(|text| !text.is_empty());
         let tools = |key| value(key).map(|rules| tool_rules::split(&rules.strings()));
         let description =
             value("description").filter(|value| !matches!(value, Value::List(_) | Value::Map(_)));
-        let is_unknown = |key: &str| keys().all(|known| known != key);
+        let in_camel_case = || {
+            let rules = frontmatter.get("disallowedTools").filter(|_| keys.contains(&"disallowed-tools"));
+            rules.map(|rules| tool_rules::split(&rules.strings()))
+        };
         Self {
             name: text("name"),
             description: description
@@ -148,13 +157,11 @@ impl Fields {
             compatibility: text("compatibility"),
             metadata: value("metadata").cloned(),
             allowed_tools: tools("allowed-tools").unwrap_or_default(),
-            disallowed_tools: tools("disallowed-tools")
-                .or_else(|| tools("disallowedTools"))
-                .unwrap_or_default(),
+            disallowed_tools: tools("disallowed-tools").or_else(in_camel_case).unwrap_or_default(),
             model: text("model").map(|model| trim(&model).to_owned()).filter(|model| model != "inherit"),
             effort: text("effort").as_deref().and_then(Effort::from_name),
             user_only: value(USER_ONLY_KEY).and_then(flag) == Some(true),
-            model_only: frontmatter.get(USER_INVOCABLE_KEY).is_some_and(|value| flag(value) != Some(true)),
+            model_only: written(USER_INVOCABLE_KEY).is_some_and(|value| flag(value) != Some(true)),
             argument_hint: value("argument-hint").map(hint),
             arguments: value("arguments").map(argument_names).unwrap_or_default(),
             paths: value("paths").map(patterns).unwrap_or_default(),
@@ -162,7 +169,12 @@ impl Fields {
             agent: text("agent"),
             hooks: value("hooks").filter(|hooks| matches!(hooks, Value::Map(_))).cloned(),
             unknown: Mapping {
-                entries: frontmatter.entries.iter().filter(|entry| is_unknown(&entry.key)).cloned().collect(),
+                entries: frontmatter
+                    .entries
+                    .iter()
+                    .filter(|entry| !keys.contains(&entry.key.as_str()))
+                    .cloned()
+                    .collect(),
             },
         }
     }

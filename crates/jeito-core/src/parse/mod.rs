@@ -1,5 +1,6 @@
 //! From the text of a `SKILL.md` to its fields, with spans and problems. Nothing here does I/O.
 
+pub(crate) mod faults;
 pub(crate) mod fields;
 pub(crate) mod intent;
 pub(crate) mod patch;
@@ -8,8 +9,9 @@ mod value;
 pub(crate) mod yaml;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-pub use fields::{Effort, Fields};
+pub use fields::{Effort, Fields, is_only_information};
 pub use value::{Entry, Mapping, Node, Value};
 
 use crate::Problem;
@@ -34,8 +36,7 @@ pub struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub(crate) fn new(text: Cow<'a, str>, frontmatter: Mapping, body_start: usize) -> Self {
-        let fields = Fields::read(&frontmatter);
-        Self { text, frontmatter, fields, body_start, problems: Vec::new(), refusal: None }
+        Self::with_fields(text, frontmatter, body_start, &fields::KEYS)
     }
 
     /// A document for a host that acts only on the fields `keys`.
@@ -45,10 +46,7 @@ impl<'a> Document<'a> {
         body_start: usize,
         keys: &[&str],
     ) -> Self {
-        let (read, ignored) =
-            frontmatter.entries.iter().cloned().partition(|entry| keys.contains(&entry.key.as_str()));
-        let fields =
-            Fields { unknown: Mapping { entries: ignored }, ..Fields::read(&Mapping { entries: read }) };
+        let fields = Fields::read(&frontmatter, keys);
         Self { text, frontmatter, fields, body_start, problems: Vec::new(), refusal: None }
     }
 
@@ -57,7 +55,7 @@ impl<'a> Document<'a> {
     }
 
     /// A place in the body as a place in the text.
-    pub fn in_text(&self, span: std::ops::Range<usize>) -> std::ops::Range<usize> {
+    pub fn in_text(&self, span: Range<usize>) -> Range<usize> {
         self.body_start + span.start..self.body_start + span.end
     }
 
@@ -76,6 +74,22 @@ pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(is_space)
 }
 
+/// The lines within `span`, each with its offset and its ending.
+pub(crate) fn lines(text: &str, span: Range<usize>) -> impl Iterator<Item = (usize, &str)> + Clone {
+    text[span.clone()].split_inclusive('\n').scan(span.start, |next, line| {
+        *next += line.len();
+        Some((*next - line.len(), line))
+    })
+}
+
+/// The same, without their LF or CRLF.
+pub(crate) fn bare_lines(text: &str, span: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+    lines(text, span).map(|(start, line)| {
+        let line = line.strip_suffix('\n').unwrap_or(line);
+        (start, line.strip_suffix('\r').unwrap_or(line))
+    })
+}
+
 /// Where the body starts, given the end of the closing delimiter.
 pub(crate) fn skip_space(text: &str, offset: usize) -> usize {
     text.len() - text[offset..].trim_start_matches(is_space).len()
@@ -84,7 +98,7 @@ pub(crate) fn skip_space(text: &str, offset: usize) -> usize {
 /// The entries of a text that is valid YAML 1.2 and a mapping, with no repair. Spans are in `text`.
 ///
 /// The error is at its place in `text`.
-pub fn strict_frontmatter(text: &str, block: std::ops::Range<usize>) -> Result<Mapping, Problem> {
+pub fn strict_frontmatter(text: &str, block: Range<usize>) -> Result<Mapping, Problem> {
     match yaml::parse(text, &patch::Patched::unchanged(text, block.clone())).map(|node| node.value) {
         Ok(Value::Map(mapping)) => Ok(mapping),
         Ok(_) => Err(yaml::Error::Syntax {

@@ -6,6 +6,7 @@ use super::placeholders::Variables;
 use super::settings::Settings;
 use super::switches;
 use crate::activate::Request;
+use crate::host::common::reasons;
 use crate::permit::Manner;
 use crate::permit::rule::name_matches;
 use crate::{Caller, Effects, Reason, Rule, Scope};
@@ -24,11 +25,7 @@ pub(in crate::host) fn permit(
     let is_set_user_only = !skill.fields.user_only
         && skill.standing.reason().is_some_and(|reason| reason.rule == Rule::UserOnly);
     if request.call.caller == Caller::User {
-        if fields.model_only {
-            let hint = "remove `user-invocable: false` to call it yourself";
-            return Err(Reason::new(Rule::ModelOnly, format!("`{name}` cannot be called by the user"), hint));
-        }
-        return Ok(());
+        return if fields.model_only { Err(reasons::model_only(name)) } else { Ok(()) };
     }
     if is_set_user_only || (fields.user_only && !is_unlocked()) {
         return Err(if fields.model_only {
@@ -38,11 +35,7 @@ pub(in crate::host) fn permit(
                 "it is a part of other skills",
             )
         } else {
-            Reason::new(
-                Rule::UserOnly,
-                format!("`{name}` is user-only"),
-                format!("the user can run it with /{name}"),
-            )
+            reasons::user_only(name)
         });
     }
     let names = || std::iter::once(name).chain(&skill.aliases);

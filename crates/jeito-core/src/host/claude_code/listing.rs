@@ -70,22 +70,21 @@ pub(super) fn fit(
     }
 
     let lines = offered.iter().zip(&bids).zip(&fits).map(|((skill, bid), &fits)| {
-        let (mut text, needed) = (head(skill), bid.fixed + bid.extra);
-        let (state, cut) = match (&skill.standing, fits) {
-            (Standing::Offered, false) => (State::NameOnly, Some(Rule::OverBudget)),
+        let name_only = |cut| Line { state: State::NameOnly, cut, ..Line::new(head(skill), "", "") };
+        let line = match (&skill.standing, fits) {
+            (Standing::Offered, false) => name_only(Some(Rule::OverBudget)),
             (Standing::Offered, true) => {
                 let description = description(skill);
-                text.push_str(": ");
-                text.push_str(&description.text);
+                let line = Line::new(head(skill) + ": ", &description.text, "");
                 if description.is_cut {
-                    (State::Shortened, Some(Rule::EntryTooLong))
+                    Line { state: State::Shortened, cut: Some(Rule::EntryTooLong), ..line }
                 } else {
-                    (State::Listed, None)
+                    line
                 }
             }
-            _ => (State::NameOnly, None),
+            _ => name_only(None),
         };
-        Line { text, state, cut, needed }
+        Line { needed: bid.fixed + bid.extra, ..line }
     });
     // Every entry but the last has a newline; the built-in ones come last.
     let taken = |(bid, &fits): (&Bid, &bool)| bid.fixed + 1 + if fits { bid.extra } else { 0 };

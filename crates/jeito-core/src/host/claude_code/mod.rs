@@ -3,6 +3,7 @@
 //! The `jeito` host follows Claude Code wherever that is safe, so it builds on the modules marked
 //! `pub(super)`.
 
+pub(super) mod agents;
 mod builtins;
 pub(super) mod calls;
 pub(super) mod dead_values;
@@ -33,10 +34,10 @@ use self::folders::Reach;
 use self::models::Model;
 use self::settings::{Settings, Strictness};
 use super::{Facts, Profile};
-use crate::activate::{Rendered, Request, Resend, Seen};
+use crate::activate::{AgentFile, Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
 use crate::discover::contest;
-use crate::{Caller, Document, Environment, Fields, Note, Permissions, Reason, Rule, Skill};
+use crate::{Caller, Document, Environment, Fields, Library, Note, Permissions, Reason, Rule, Skill};
 
 pub(super) const FACTS: Facts = Facts {
     id: "claude-code",
@@ -56,6 +57,7 @@ pub(super) const FACTS: Facts = Facts {
     parse: reading::parse,
     profile: |environment, notes| {
         let settings = Settings::read(environment, Strictness::WholeFile, notes);
+        notes.extend(environment.model.as_deref().and_then(Model::slip));
         Box::new(ClaudeCode { model: Model::of_session(environment, &settings), settings })
     },
 };
@@ -169,5 +171,9 @@ impl Profile for ClaudeCode {
 
     fn agents(&self, environment: &Environment) -> Vec<Skill> {
         folders::agents(environment, &self.settings, REACH)
+    }
+
+    fn agent_file(&self, file: &Skill, document: &Document, library: &Library) -> Option<AgentFile> {
+        Some(agents::read(file, document, library))
     }
 }

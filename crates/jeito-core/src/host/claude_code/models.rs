@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::settings::{Origin, Settings, whole};
-use crate::{Effort, Environment, ModelChoice};
+use crate::{Effort, Environment, ModelChoice, Note, Reason, Rule, most_similar};
 
 const SMALL_WINDOW: u32 = 200_000;
 const LARGE_WINDOW: u32 = 1_000_000;
@@ -116,6 +116,17 @@ impl Model {
 
     pub(super) fn is_alias(name: &str) -> bool {
         ALIASES.iter().any(|(alias, ..)| name.to_ascii_lowercase().trim_end_matches("[1m]") == *alias)
+    }
+
+    /// Claude Code takes any name for a model, so a slip for an alias would change the budget in silence.
+    pub(super) fn slip(name: &str) -> Option<Note> {
+        let meant = most_similar(name, ALIASES.map(|(alias, ..)| alias)).filter(|_| !Self::is_alias(name))?;
+        let message =
+            format!("`{name}` is no model that Claude Code knows, so it assumes the largest window");
+        Some(Note {
+            reason: Reason::new(Rule::InvalidSettings, message, format!("did you mean `{meant}`?")),
+            path: None,
+        })
     }
 
     pub(in crate::host) fn is_known(&self) -> bool {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::settings::{Layer, Origin, Settings};
+use crate::host::common::reasons;
 use crate::permit::{Manner, Mode};
 use crate::{Environment, Hook, Permissions, Reason, Rule, Source, Verdict};
 
@@ -72,15 +73,11 @@ pub(in crate::host) fn read(
         }
     }
     waiting.dedup();
-    permissions.left_out.extend(waiting.into_iter().map(|path| {
-        let message =
-            format!("the project is not trusted, so what {} allows or runs is not applied", path.display());
-        Reason::new(
-            Rule::UntrustedProject,
-            message,
-            "review it with `jeito trust --list`, then run `jeito trust`",
-        )
-    }));
+    permissions.left_out.extend(
+        waiting.into_iter().map(|path| {
+            reasons::untrusted(&format!("what {} allows or runs is not applied", path.display()))
+        }),
+    );
     permissions
 }
 

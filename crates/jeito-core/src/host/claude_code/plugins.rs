@@ -7,8 +7,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::folders::Reach;
-use super::settings::{Settings, read_json};
+use super::settings::Settings;
 use crate::environment::{file_name, normalize};
+use crate::host::common::json;
 use crate::{Environment, Note, Plugin, Reason, Rule, Scope};
 
 pub(super) const MANIFEST_DIR: &str = ".claude-plugin";
@@ -101,7 +102,7 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn json(&mut self, path: &Path) -> Value {
-        read_json(path, self.settings.strictness, self.notes).unwrap_or_default()
+        json::read(path, self.settings.strictness.syntax(), self.notes).unwrap_or_default()
     }
 
     fn add_installed(&mut self) {
@@ -192,7 +193,7 @@ impl Finder<'_> {
         let manifest_path = root.join(MANIFEST_DIR).join("plugin.json");
         let mut faults = Vec::new();
         let manifest: Value =
-            read_json(&manifest_path, self.settings.strictness, &mut faults).unwrap_or_default();
+            json::read(&manifest_path, self.settings.strictness.syntax(), &mut faults).unwrap_or_default();
         let off = match faults.pop() {
             Some(fault) => Some(invalid(
                 format!("{}: {}", manifest_path.display(), fault.reason.message),
@@ -211,8 +212,9 @@ impl Finder<'_> {
         ));
         let data_dir =
             self.settings.places.config.as_ref().unwrap_or(&root).join("plugins/data").join(data_name);
+        let is_installed = !entry.is_null();
         self.plugins.push_mut(Installed {
-            plugin: Arc::new(Plugin { name, root, data_dir, is_in_project }),
+            plugin: Arc::new(Plugin { name, root, data_dir, is_in_project, is_installed }),
             manifest_path,
             manifest,
             entry,

@@ -4,13 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::places::Places;
 use super::schema;
-use crate::file::Source;
-use crate::limits::SETTINGS_BYTES;
+use crate::host::common::json::{self, Syntax};
 use crate::{Environment, Note, Reason, Rule, Usage};
 
 /// What a fault in a settings file costs.
@@ -20,6 +18,12 @@ pub(in crate::host) enum Strictness {
     WholeFile,
     /// The value. Comments and trailing commas are no faults.
     OneValue,
+}
+
+impl Strictness {
+    pub(super) fn syntax(self) -> Syntax {
+        if self == Self::WholeFile { Syntax::Strict } else { Syntax::Lenient }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,33 +77,33 @@ impl Settings {
         let state: State = places
             .state_file
             .as_ref()
-            .and_then(|path| read_json(path, Strictness::WholeFile, notes))
+            .and_then(|path| json::read(path, Syntax::Strict, notes))
             .unwrap_or_default();
-        let earlier_notes = notes.len();
-        let layers: Vec<Layer> = files(&places, environment, strictness)
-            .into_iter()
-            .filter_map(|(origin, path)| {
-                let values = read_json(&path, strictness, notes)?;
-                validate(Layer { origin, path, values }, strictness, notes)
-            })
-            .collect();
+        let (mut layers, mut lost_restriction) = (Vec::new(), None);
+        for (origin, path) in files(&places, environment, strictness) {
+            let mut faults = Vec::new();
+            let values = json::read(&path, strictness.syntax(), &mut faults);
+            let mut loss = faults.first().map(|note| note.reason.clone());
+            notes.extend(faults);
+            if let Some(values) = values {
+                layers.extend(validate(
+                    Layer { origin, path: path.clone(), values },
+                    strictness,
+                    &mut loss,
+                    notes,
+                ));
+            }
+            let in_file = |loss: Reason| Reason {
+                message: format!("{}: {}", path.display(), loss.message).into(),
+                ..loss
+            };
+            lost_restriction = lost_restriction.or(loss.map(in_file));
+        }
         let mut variables = environment.variables.clone();
         let blocks = layers.iter().filter_map(|layer| layer.values.get("env")?.as_object());
         for (name, value) in std::iter::once(&state.env).chain(blocks).flatten() {
             variables.insert(name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         }
-        let loses_rules = |note: &&Note| {
-            let is_whole_file = layers.iter().all(|layer| Some(&layer.path) != note.path.as_ref());
-            is_whole_file
-                || ["`permissions`", "`permissions.deny`", "`permissions.ask`", "`hooks."]
-                    .iter()
-                    .any(|key| note.reason.message.starts_with(key))
-        };
-        let lost_restriction =
-            notes[earlier_notes..].iter().find(loses_rules).map(|Note { reason, path }| {
-                let message = format!("{}: {}", path.clone().unwrap_or_default().display(), reason.message);
-                Reason { message: message.into(), ..reason.clone() }
-            });
         Self { places, strictness, layers, variables, state, lost_restriction }
     }
 
@@ -224,7 +228,13 @@ pub(super) fn files(
     files
 }
 
-fn validate(mut layer: Layer, strictness: Strictness, notes: &mut Vec<Note>) -> Option<Layer> {
+/// Takes out the invalid values. `loss` is given the first fault that may have cost a restriction.
+fn validate(
+    mut layer: Layer,
+    strictness: Strictness,
+    loss: &mut Option<Reason>,
+    notes: &mut Vec<Note>,
+) -> Option<Layer> {
     let mut faults = Vec::new();
     layer.values.retain(|key, value| {
         let known = faults.len();
@@ -248,44 +258,16 @@ fn validate(mut layer: Layer, strictness: Strictness, notes: &mut Vec<Note>) -> 
             "`{key}` has an invalid value, so {} is ignored",
             if is_void { "the whole file" } else { "it" }
         );
-        notes.push(
-            Reason::new(Rule::InvalidSettings, message, format!("make it {expectation}")).about(&layer.path),
-        );
+        let reason = Reason::new(Rule::InvalidSettings, message, format!("make it {expectation}"));
+        if is_void
+            || matches!(
+                key.as_str(),
+                "permissions" | "permissions.deny" | "permissions.ask" | "hooks.PreToolUse"
+            )
+        {
+            loss.get_or_insert_with(|| reason.clone());
+        }
+        notes.push(reason.about(&layer.path));
     }
     (!is_void).then_some(layer)
-}
-
-/// Reads a JSON file, and notes why if it exists but cannot be used.
-pub(in crate::host) fn read_json<T: DeserializeOwned>(
-    path: &Path,
-    strictness: Strictness,
-    notes: &mut Vec<Note>,
-) -> Option<T> {
-    path.symlink_metadata().ok()?;
-    let invalid = |cause: String| {
-        Reason::new(
-            Rule::InvalidSettings,
-            format!("the file is ignored: {cause}"),
-            "make it valid JSON, saved as UTF-8",
-        )
-    };
-    let parsed = Source::open(path).and_then(|source| {
-        if source.len() > SETTINGS_BYTES {
-            return Err(invalid("it is over the limit of 256 MiB".to_owned()));
-        }
-        let bytes = source.into_bytes()?;
-        let text = match strictness {
-            Strictness::WholeFile => encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0,
-            Strictness::OneValue => encoding_rs::UTF_8.decode(&bytes).0,
-        };
-        let text = if text.trim().is_empty() { "{}" } else { &text };
-        match strictness {
-            Strictness::WholeFile => serde_json::from_str(text).map_err(|error| invalid(error.to_string())),
-            Strictness::OneValue => {
-                jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default())
-                    .map_err(|error| invalid(error.to_string()))
-            }
-        }
-    });
-    parsed.map_err(|reason| notes.push(reason.about(path))).ok()
 }

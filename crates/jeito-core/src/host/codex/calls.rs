@@ -2,7 +2,8 @@
 
 use super::{FACTS, real};
 use crate::activate::{Rendered, Request};
-use crate::parse::fields;
+use crate::host::common::reasons;
+use crate::parse::fields::USER_ONLY_KEY;
 use crate::{Caller, Reason, Rule, Standing};
 
 /// After `$` these are taken for environment variables, in any case.
@@ -45,23 +46,10 @@ pub(super) fn render(request: &Request) -> Rendered {
     } else {
         document.text.to_string()
     };
-    let is_only_information = |key: &str| matches!(key, "license" | "compatibility" | "metadata");
-    let ignored = fields::keys().filter(|key| {
-        !FACTS.fields.contains(key) && !is_only_information(key) && document.frontmatter.entry(key).is_some()
+    let ignored = reasons::ignored_keys(document).map(|key| match reasons::ignored_field(key) {
+        reason if key == USER_ONLY_KEY => Reason { hint: FACTS.user_only_hint.into(), ..reason },
+        reason => reason,
     });
-    let mut left_out: Vec<Reason> = ignored
-        .map(|key| {
-            let hint =
-                if key == fields::USER_ONLY_KEY { FACTS.user_only_hint } else { "do not rely on it here" };
-            Reason::new(Rule::NotApplied, format!("`{key}` is ignored"), hint)
-        })
-        .collect();
-    for syntax in ["$ARGUMENTS", "${CLAUDE_", "!`"] {
-        let mut places = document.body().match_indices(syntax).map(|(at, _)| &document.body()[..at]);
-        if places.any(|before| syntax != "!`" || before.is_empty() || before.ends_with(char::is_whitespace)) {
-            let message = format!("{syntax} reaches the model as written");
-            left_out.push(Reason::new(Rule::NotApplied, message, "say in words what the model should do"));
-        }
-    }
+    let left_out = ignored.chain(reasons::unfilled_syntax(document.body())).collect();
     Rendered { left_out, ..Rendered::plain(text) }
 }

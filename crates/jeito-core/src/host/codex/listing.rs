@@ -68,7 +68,7 @@ pub(super) fn fit(
             Some(_) => (State::Listed, None),
         };
         let needed = draft.cost(index, description.len()) * BYTES_PER_TOKEN;
-        Line { text: draft.line(index), state, cut, needed }
+        Line { state, cut, needed, ..draft.line(index) }
     });
     let budget = Budget {
         unit: "bytes",
@@ -180,12 +180,12 @@ impl<'a> Draft<'a> {
         tokens(fixed + description + usize::from(description > 0))
     }
 
-    fn line(&self, index: usize) -> String {
+    fn line(&self, index: usize) -> Line {
         let (Entry { name, description, .. }, path) = (&self.entries[index], &self.paths[index]);
         match self.kept[index] {
-            None => String::new(),
-            Some(0) => format!("- {name}: (file: {path})"),
-            Some(kept) => format!("- {name}: {} (file: {path})", &description[..kept]),
+            None => Line::new("", "", ""),
+            Some(0) => Line::new(format!("- {name}: (file: {path})"), "", ""),
+            Some(kept) => Line::new(format!("- {name}: "), &description[..kept], &format!(" (file: {path})")),
         }
     }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::reading::{check_name, one_line};
 use super::real;
 use crate::environment::file_name;
-use crate::host::claude_code::settings::{Strictness, read_json};
+use crate::host::common::json::{self, Syntax};
 use crate::{Note, Reason, Rule, Scope, Skill};
 
 const MANIFESTS: [&str; 3] =
@@ -48,7 +48,7 @@ fn plugin_name(dir: &Path, notes: &mut Vec<Note>) -> Option<String> {
         name: String,
     }
     let path = MANIFESTS.iter().map(|manifest| dir.join(manifest)).find(|path| path.is_file())?;
-    let Manifest { name } = read_json(&path, Strictness::WholeFile, notes)?;
+    let Manifest { name } = json::read(&path, Syntax::Strict, notes)?;
     Some(if name.trim().is_empty() { file_name(dir) } else { name })
 }
 

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::host::common::characters::refused_by_libyaml;
+use crate::limits::NAME_CHARACTERS;
 use crate::parse::patch::Patched;
 use crate::parse::yaml::{self, Error};
-use crate::parse::{intent, skip_space};
+use crate::parse::{faults, intent, lines, skip_space};
 use crate::{Document, Mapping, Node, Problem, Reason, Rule, Value};
 
 pub(super) const FIELDS: [&str; 2] = ["name", "description"];
-
-const MAX_NAME: usize = 64;
 
 pub(super) fn parse(bytes: &[u8]) -> Document<'_> {
     let text = match str::from_utf8(bytes) {
@@ -36,9 +36,7 @@ fn load<'a>(text: &'a str, bytes: &[u8]) -> Result<Document<'a>, Problem> {
     check_name(&one_line(written("name")))
         .map_err(|reason| reason.at(text, span("name")).in_field(Some("name")))?;
     if written("description").trim().is_empty() {
-        let hint = "add a `description` that says what the skill does and when to use it";
-        let reason = Reason::new(Rule::MissingDescription, "there is no description", hint);
-        return Err(reason.at(text, span("description")).in_field(Some("description")));
+        return Err(faults::no_description().at(text, span("description")).in_field(Some("description")));
     }
     let mut document = Document::with_fields(text.into(), frontmatter, body_start, &FIELDS);
     intent::explain(&mut document, bytes, sound_block, &FIELDS);
@@ -51,19 +49,11 @@ pub(super) fn one_line(text: &str) -> String {
 
 pub(super) fn check_name(name: &str) -> Result<(), Reason> {
     let length = name.chars().count();
-    if length > MAX_NAME {
-        let message = format!("the name has {length} characters, over the limit of {MAX_NAME}");
+    if length > NAME_CHARACTERS {
+        let message = format!("the name has {length} characters, over the limit of {NAME_CHARACTERS}");
         return Err(Reason::new(Rule::NameTooLong, message, "shorten it"));
     }
     Ok(())
-}
-
-/// The lines within `span`, each with its offset and its ending.
-fn lines(text: &str, span: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
-    text[span.clone()].split_inclusive('\n').scan(span.start, |next, line| {
-        *next += line.len();
-        Some((*next - line.len(), line))
-    })
 }
 
 /// What lies between the first two lines of `---`, indented or not, and where the body starts.
@@ -77,24 +67,16 @@ fn block(text: &str) -> Result<(Range<usize>, usize), Problem> {
         return Err(reason.at(text, 0..'\u{feff}'.len_utf8()));
     }
     if !is_delimiter(first) {
-        let hint = "start the file with a `name` and a `description` between two lines of `---`";
-        return Err(Reason::new(Rule::MissingFrontmatter, "the file has no frontmatter", hint).at(text, 0..0));
+        return Err(faults::no_frontmatter(text));
     }
-    let (end, last) = lines.find(|(_, line)| is_delimiter(line)).ok_or_else(|| {
-        let hint = "add a line of `---` after the last field";
-        Reason::new(Rule::FrontmatterUnclosed, "the frontmatter is never closed", hint)
-            .at(text, 0..first.len())
-    })?;
+    let (end, last) =
+        lines.find(|(_, line)| is_delimiter(line)).ok_or_else(|| faults::unclosed(text, 0..first.len()))?;
     Ok((first.len()..end, skip_space(text, end + last.len())))
 }
 
 /// YAML as libyaml takes it: lenient on indentation, and strict on control characters.
 pub(super) fn parse_yaml(text: &str, source: &Patched) -> Result<Value, Error> {
-    let is_forbidden = |character: char| {
-        (character.is_control() && !matches!(character, '\t' | '\n' | '\r' | '\u{85}'))
-            || matches!(character, '\u{fffe}' | '\u{ffff}')
-    };
-    if let Some(at) = source.text.find(is_forbidden) {
+    if let Some(at) = refused_by_libyaml(&source.text) {
         return Err(Error::Syntax {
             message: "it holds a control character".into(),
             offset: source.origin(at),
@@ -179,8 +161,7 @@ fn only<'a>(
     let mut entries = mapping.entries.iter_mut().filter(|entry| entry.key == key);
     let first = entries.next();
     if let Some(second) = entries.next() {
-        let reason = Reason::new(Rule::DuplicateKey, format!("`{key}` is set twice"), "keep one of them");
-        return Err(reason.at(text, second.key_span.clone()).in_field(Some(field)));
+        return Err(faults::set_twice(key).at(text, second.key_span.clone()).in_field(Some(field)));
     }
     Ok(first.map(|entry| &mut entry.node))
 }
@@ -195,9 +176,7 @@ fn make_text(node: &mut Node, key: &str, field: &'static str, text: &str) -> Res
             node.value = Value::Text(if is_alias { node.value.coerced().into() } else { written.into() });
         }
         Value::List(_) | Value::Map(_) => {
-            let reason =
-                Reason::new(Rule::InvalidValue, format!("`{key}` is not text"), "put it in double quotes");
-            return Err(reason.at(text, node.span.clone()).in_field(Some(field)));
+            return Err(faults::not_text(key).at(text, node.span.clone()).in_field(Some(field)));
         }
     }
     Ok(())

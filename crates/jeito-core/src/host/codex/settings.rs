@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::real;
 use crate::environment::normalize;
-use crate::file::Source;
+use crate::file::read_within;
 use crate::limits::SETTINGS_BYTES;
 use crate::reason::line_of;
 use crate::{Environment, Note, Reason, Rule};
@@ -143,11 +143,7 @@ fn layer(dir: &Path, notes: &mut Vec<Note>) -> Layer {
         return Layer::default();
     }
     let invalid = |cause: String| Reason::new(Rule::InvalidSettings, cause, "correct the file");
-    let parsed = Source::open(&path).and_then(|source| {
-        if source.len() > SETTINGS_BYTES {
-            return Err(invalid("the file is over the limit of 256 MiB".to_owned()));
-        }
-        let bytes = source.into_bytes()?;
+    let parsed = read_within(&path, SETTINGS_BYTES).and_then(|bytes| {
         toml::from_slice(&bytes).map_err(|error| {
             let line = line_of(&String::from_utf8_lossy(&bytes), error.span().map_or(0, |span| span.start));
             invalid(format!("line {line} keeps the agent from starting: {}", error.message()))

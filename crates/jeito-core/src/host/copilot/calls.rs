@@ -5,20 +5,14 @@ use std::ops::Range;
 use super::related;
 use crate::activate::{Rendered, Request};
 use crate::host::claude_code::{inline, words};
-use crate::parse::fields::keys;
+use crate::host::common::reasons;
 use crate::{Caller, Document, Reason, Rule};
 
 pub(super) fn permit(request: &Request) -> Result<(), Reason> {
     let (name, fields) = (&request.skill.name, &request.document.fields);
     match request.call.caller {
-        Caller::User if fields.model_only => {
-            let hint = "remove `user-invocable: false` to call it yourself";
-            Err(Reason::new(Rule::ModelOnly, format!("`{name}` cannot be called by the user"), hint))
-        }
-        Caller::Model | Caller::Skill(_) if fields.user_only => {
-            let hint = format!("the user can run it with /{name}");
-            Err(Reason::new(Rule::UserOnly, format!("`{name}` is user-only"), hint))
-        }
+        Caller::User if fields.model_only => Err(reasons::model_only(name)),
+        Caller::Model | Caller::Skill(_) if fields.user_only => Err(reasons::user_only(name)),
         _ => Ok(()),
     }
 }
@@ -52,14 +46,9 @@ pub(super) fn render(request: &Request) -> Rendered {
 
 /// What the skill asks for that Copilot does not know.
 fn unapplied(request: &Request) -> Vec<Reason> {
-    let (ignored, body) = (&request.document.fields.unknown, request.document.body());
-    let is_request = |key: &&str| !matches!(*key, "license" | "compatibility" | "metadata");
-    let mut left_out: Vec<Reason> = keys()
-        .filter(|key| is_request(key) && ignored.entry(key).is_some())
-        .map(|key| {
-            Reason::new(Rule::NotApplied, format!("`{key}` is ignored"), "do not rely on it on this host")
-        })
-        .collect();
+    let body = request.document.body();
+    let mut left_out: Vec<Reason> =
+        reasons::ignored_keys(request.document).map(reasons::ignored_field).collect();
     if !inline::find(body).is_empty() {
         let hint = "tell the model to run them";
         left_out.push(Reason::new(Rule::NotApplied, "inline commands are not run", hint));

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use crate::host::common::characters::refused_by_libyaml;
+use crate::parse::faults;
 use crate::parse::fields::keys;
 use crate::parse::patch::Patched;
 use crate::parse::yaml::{self, Error};
@@ -11,7 +13,7 @@ use crate::{Mapping, Node, Problem, Reason, Rule, Value};
 /// The entries at the bytes `block` of `text`. Valid YAML that is no mapping has none.
 pub(super) fn entries(text: &str, block: Range<usize>) -> Result<Mapping, Problem> {
     let source = &text[block.clone()];
-    if let Some(at) = source.find(is_forbidden) {
+    if let Some(at) = refused_by_libyaml(source) {
         return Err(syntax("it holds a control character", text, block.start + at));
     }
     let mut root = yaml::parse_loosely(text, &Patched::unchanged(text, block.clone()))
@@ -26,11 +28,6 @@ pub(super) fn entries(text: &str, block: Range<usize>) -> Result<Mapping, Proble
 
 fn syntax(message: &str, text: &str, offset: usize) -> Problem {
     Error::Syntax { message: message.into(), offset }.problem(text, offset..offset)
-}
-
-fn is_forbidden(character: char) -> bool {
-    (character.is_control() && !matches!(character, '\t' | '\n' | '\r' | '\u{85}'))
-        || matches!(character, '\u{fffe}' | '\u{ffff}')
 }
 
 /// Whether byte `at` lies within quotes or brackets, the only places where a line may start with a tab.
@@ -69,9 +66,7 @@ fn settle(node: &mut Node, text: &str) -> Result<(), Problem> {
         Value::Map(mapping) => {
             let mut seen = HashSet::new();
             if let Some(second) = mapping.entries.iter().find(|entry| !seen.insert(&entry.key)) {
-                let message = format!("`{}` is set twice", second.key);
-                let problem = Reason::new(Rule::DuplicateKey, message, "remove one of them")
-                    .at(text, second.key_span.clone());
+                let problem = faults::set_twice(&second.key).at(text, second.key_span.clone());
                 return Err(problem.in_field(keys().find(|&key| key == second.key)));
             }
             return mapping.entries.iter_mut().try_for_each(|entry| settle(&mut entry.node, text));

@@ -4,6 +4,7 @@ use super::folders::{Root, Source, source};
 use super::length;
 use super::settings::Settings;
 use crate::catalog::{Line, Listing};
+use crate::host::common::characters::xml_escaped;
 use crate::skill::Form;
 use crate::{Budget, Environment, Rule, Skill, State};
 
@@ -29,12 +30,18 @@ pub(super) fn fit(
         budget.needed <= limit
     };
     let line = |skill: &Skill, fits: &mut dyn FnMut(usize) -> bool| {
-        let text = entry(skill, roots);
-        let needed = length(&text) + 1;
+        let whole = entry(skill, roots);
+        let needed = length(&whole.text) + 1;
         if fits(needed) {
-            Line { text, state: State::Listed, cut: None, needed }
-        } else {
-            Line { text: String::new(), state: State::NameOnly, cut: Some(Rule::OverBudget), needed }
+            return Line { needed, ..whole };
+        }
+        // The rest share one line, which the budget does not count.
+        Line {
+            ending: ", ",
+            state: State::NameOnly,
+            cut: Some(Rule::OverBudget),
+            needed,
+            ..Line::new(&skill.name, "", "")
         }
     };
     // The built-in entries stand between the skills and the commands.
@@ -47,10 +54,11 @@ pub(super) fn fit(
 
     let listed = lines.iter().take_while(|line| line.cut.is_none()).count();
     (budget.built_in, budget.used) = (built_in, lines[..listed].iter().map(|line| line.needed).sum());
-    // The rest share one line, which the budget does not count. The first of them carries it.
     if let Some(first) = lines.get_mut(listed) {
-        let names: Vec<&str> = offered[listed..].iter().map(|skill| skill.name.as_str()).collect();
-        first.text = format!("Additional skills available (invoke by name): {}", names.join(", "));
+        first.text.insert_str(0, "Additional skills available (invoke by name): ");
+    }
+    if let Some(last) = lines.last_mut() {
+        last.ending = "\n";
     }
     Listing { lines, notice: None, budget }
 }
@@ -61,20 +69,15 @@ fn budget_variable(environment: &Environment) -> Option<usize> {
     value.split(|next: char| !next.is_ascii_digit()).next()?.parse().ok().filter(|&budget| budget > 0)
 }
 
-fn entry(skill: &Skill, roots: &[Root]) -> String {
+fn entry(skill: &Skill, roots: &[Root]) -> Line {
     let location = match source(skill, roots) {
         Some(Source::WorkingDir | Source::Parent) | None => "project",
         Some(Source::Own | Source::Shared) => "user",
         Some(Source::Custom) => "custom",
     };
-    format!(
-        "<skill>\n  <name>{}</name>\n  <description>{}</description>\n  <location>{location}</location>\n</skill>",
-        skill.name,
-        escape(&skill.description),
+    Line::new(
+        format!("<skill>\n  <name>{}</name>\n  <description>", skill.name),
+        &xml_escaped(&skill.description, "&apos;"),
+        &format!("</description>\n  <location>{location}</location>\n</skill>"),
     )
-}
-
-fn escape(text: &str) -> String {
-    let entities = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;")];
-    entities.into_iter().fold(text.to_owned(), |text, (character, entity)| text.replace(character, entity))
 }

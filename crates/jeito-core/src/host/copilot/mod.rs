@@ -111,5 +111,5 @@ impl Profile for Copilot {
 
 /// Copilot counts text in UTF-16 units, so an emoji is two.
 fn length(text: &str) -> usize {
-    text.encode_utf16().count()
+    if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
 }

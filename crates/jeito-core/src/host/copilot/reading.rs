@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::{length, libyaml, names};
+use crate::parse::faults::{self, no_description};
 use crate::parse::fields::{USER_INVOCABLE_KEY, USER_ONLY_KEY};
-use crate::parse::{intent, trim};
+use crate::parse::{intent, lines, trim};
 use crate::skill::Form;
 use crate::{Document, Mapping, Problem, Reason, Rule, Value};
 
@@ -15,7 +16,7 @@ pub(super) const FIELDS: [&str; 6] =
 const MAX_DESCRIPTION: usize = 1024;
 
 pub(super) fn parse<'a>(bytes: &'a [u8], form: &Form) -> Document<'a> {
-    let text = String::from_utf8_lossy(bytes);
+    let text = encoding_rs::UTF_8.decode_without_bom_handling(bytes).0;
     let is_command = *form == Form::Command;
     let keys = &FIELDS[..FIELDS.len() - usize::from(is_command)];
     let start = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
@@ -53,20 +54,10 @@ pub(super) fn parse<'a>(bytes: &'a [u8], form: &Form) -> Document<'a> {
 
 /// The YAML between the first two lines of `---`, without its last line ending, and where the body starts.
 fn block(text: &str, start: usize) -> Result<(Range<usize>, usize), Problem> {
-    let mut lines = text[start..].split_inclusive('\n').scan(start, |next, line| {
-        *next += line.len();
-        Some(*next - line.len()..*next)
-    });
+    let mut lines = lines(text, start..text.len()).map(|(start, line)| start..start + line.len());
     let is_delimiter = |line: &Range<usize>| text[line.clone()].trim_end() == "---";
-    let opening = lines.next().filter(is_delimiter).ok_or_else(|| {
-        let hint = "start the file with a `name` and a `description` between two lines of `---`";
-        Reason::new(Rule::MissingFrontmatter, "the file has no frontmatter", hint).at(text, 0..0)
-    })?;
-    let closing = lines.find(is_delimiter).ok_or_else(|| {
-        let hint = "add a line of `---` after the last field";
-        Reason::new(Rule::FrontmatterUnclosed, "the frontmatter is never closed", hint)
-            .at(text, opening.clone())
-    })?;
+    let opening = lines.next().filter(is_delimiter).ok_or_else(|| faults::no_frontmatter(text))?;
+    let closing = lines.find(is_delimiter).ok_or_else(|| faults::unclosed(text, opening.clone()))?;
     let yaml = &text[opening.end..closing.start];
     let yaml = yaml.strip_suffix("\r\n").or_else(|| yaml.strip_suffix('\n')).unwrap_or(yaml);
     let body = lines.find(|line| !text[line.clone()].trim().is_empty());
@@ -107,7 +98,7 @@ fn check(key: &str, value: &Value) -> Result<(), Reason> {
             invalid("is neither `true` nor `false`", "write one of the two, without quotes")
         }
         (_, Value::List(_)) => invalid("is a list, not text", "put the value in double quotes"),
-        _ => invalid("is not text", "put the value in double quotes"),
+        _ => Err(faults::not_text(key)),
     }
 }
 
@@ -125,11 +116,6 @@ fn check_length(description: &str) -> Result<(), Reason> {
         )
     };
     Err(Reason::new(Rule::DescriptionTooLong, message, "shorten it, and move the details into the body"))
-}
-
-fn no_description() -> Reason {
-    let hint = "add a `description` that says what the skill does and when to use it";
-    Reason::new(Rule::MissingDescription, "there is no description", hint)
 }
 
 /// The body's first three lines that are neither blank nor headings, as far as the limit.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::host::claude_code::settings::{Strictness, read_json};
+use crate::host::common::json::{self, Syntax};
 use crate::{Environment, Note, Reason, Rule};
 
 /// One value of the wrong type voids the whole file.
@@ -40,7 +40,7 @@ impl Settings {
         let home = moved.or_else(|| Some(environment.home()?.join(".copilot")));
         let (mut user, mut disabled) = (File::default(), HashMap::new());
         if let Some(path) = home.as_ref().map(|home| home.join("settings.json")) {
-            user = read_json(&path, Strictness::OneValue, notes).unwrap_or_default();
+            user = json::read(&path, Syntax::Lenient, notes).unwrap_or_default();
             disabled.extend(user.disabled_skills.into_iter().map(|name| (name, path.clone())));
         }
 
@@ -48,8 +48,7 @@ impl Settings {
         let project = in_repository.unwrap_or(&environment.working_dir);
         for name in ["settings.json", "settings.local.json"] {
             let path = project.join(".github/copilot").join(name);
-            let names =
-                read_json::<File>(&path, Strictness::OneValue, notes).unwrap_or_default().disabled_skills;
+            let names = json::read::<File>(&path, Syntax::Lenient, notes).unwrap_or_default().disabled_skills;
             if names.is_empty() {
                 continue;
             }
@@ -81,6 +80,6 @@ fn is_trusted(environment: &Environment, home: Option<&Path>, notes: &mut Vec<No
         |folder: &PathBuf| folder.is_absolute() && environment.working_dir.starts_with(folder);
     environment.trusted
         || home
-            .and_then(|home| read_json::<State>(&home.join("config.json"), Strictness::OneValue, notes))
+            .and_then(|home| json::read::<State>(&home.join("config.json"), Syntax::Lenient, notes))
             .is_some_and(|state| state.trusted_folders.iter().any(holds_project))
 }

@@ -2,7 +2,9 @@
 
 use super::{builtins, names, reading, tree};
 use crate::activate::{Rendered, Request};
-use crate::file::Source;
+use crate::file::read_within;
+use crate::host::common::reasons;
+use crate::limits::SKILL_FILE_BYTES;
 use crate::parse::{intent, is_space, trim};
 use crate::{Caller, Document, Fields, Reason, Rule, Skill};
 
@@ -29,7 +31,7 @@ pub(super) fn command(name: &str) -> String {
 pub(super) fn render(request: &Request) -> Rendered {
     let name = &request.skill.name;
     let stand_in = names::stand_in(request.skill, request.library).and_then(|other| {
-        let bytes = Source::open(&other.path).and_then(Source::into_bytes).ok()?;
+        let bytes = read_within(&other.path, SKILL_FILE_BYTES).ok()?;
         let mut rendered = activated(name, other, &reading::parse(&bytes));
         rendered.left_out.push(names::answered_by(other));
         Some(rendered)
@@ -59,18 +61,6 @@ fn activated(name: &str, skill: &Skill, document: &Document) -> Rendered {
 
 fn not_applied(document: &Document) -> Vec<Reason> {
     let asked = intent::read(document.text.as_bytes()).fields.differences(&Fields::default());
-    let fields = asked.into_iter().filter(|field| EFFECTS.contains(field)).map(|field| {
-        Reason::new(Rule::NotApplied, format!("`{field}` is ignored"), "do not rely on it on this host")
-    });
-    let syntax =
-        [("$ARGUMENTS", "`$ARGUMENTS`"), ("${CLAUDE_", "`${CLAUDE_…}`"), (" !`", "an inline command")];
-    let body = format!(" {}", document.body()).replace('\n', " ");
-    let literals = syntax.into_iter().filter(|(mark, _)| body.contains(mark)).map(|(_, what)| {
-        Reason::new(
-            Rule::NotApplied,
-            format!("{what} reaches the model as written"),
-            "say in words what to do",
-        )
-    });
-    fields.chain(literals).collect()
+    let fields = asked.into_iter().filter(|field| EFFECTS.contains(field)).map(reasons::ignored_field);
+    fields.chain(reasons::unfilled_syntax(document.body())).collect()
 }

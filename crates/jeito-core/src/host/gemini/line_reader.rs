@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::parse::trim;
+use crate::parse::{bare_lines, is_space, trim};
 use crate::{Entry, Node, Value};
 
 /// A line, without its ending.
@@ -43,18 +43,14 @@ impl<'a> Line<'a> {
 
 /// Each `name` and `description` in the bytes `block` of `text`.
 pub(super) fn entries(text: &str, block: Range<usize>) -> Vec<Entry> {
-    let mut next = block.start;
-    let lines = text[block].split('\n').map(|whole| {
-        let line = whole.strip_suffix('\r').unwrap_or(whole);
-        let (start, content) = (next, line.trim_start_matches([' ', '\t']));
-        next += whole.len() + 1;
+    let lines = bare_lines(text, block).map(|(start, line)| {
+        let content = line.trim_start_matches([' ', '\t']);
         Line { start, indent: line.len() - content.len(), content }
     });
     let (mut lines, mut entries) = (lines.peekable(), Vec::new());
     while let Some(first) = lines.next() {
         let Some((field, value)) = first.field() else { continue };
-        let value_end =
-            first.start + first.indent + first.content.trim_end_matches(crate::parse::is_space).len();
+        let value_end = first.start + first.indent + first.content.trim_end_matches(is_space).len();
         let (mut parts, mut span) = (vec![value], value_end - value.len()..value_end);
         if field == "description" {
             parts.retain(|part| !matches!(*part, ">" | ">-" | ">+" | "|" | "|-" | "|+"));

@@ -8,9 +8,10 @@ use encoding_rs::{Encoding, UTF_8};
 use regex::Regex;
 
 use super::{FIELDS, line_reader};
+use crate::host::common::characters::refused_by_js_yaml;
 use crate::parse::patch::Patched;
 use crate::parse::yaml::{self, Error};
-use crate::parse::{intent, skip_space};
+use crate::parse::{faults, intent, skip_space};
 use crate::{Document, Mapping, Node, Problem, Reason, Rule, Value};
 
 /// Each costs another parse.
@@ -67,8 +68,7 @@ fn delimit(text: &str) -> Result<(Range<usize>, usize), Problem> {
     let first = lines.next().unwrap_or_default();
     // Decoding removes one mark, and another is allowed for.
     if !is_delimiter((0..2).fold(first, |line, _| line.strip_prefix('\u{feff}').unwrap_or(line))) {
-        let hint = "start the file with `name` and `description` between two lines of `---`";
-        return Err(Reason::new(Rule::MissingFrontmatter, "the file has no frontmatter", hint).at(text, 0..0));
+        return Err(faults::no_frontmatter(text));
     }
     let (start, mut end) = (first.len(), first.len());
     for line in lines.clone() {
@@ -80,8 +80,7 @@ fn delimit(text: &str) -> Result<(Range<usize>, usize), Problem> {
     if lines.next().is_some_and(is_delimiter) {
         return Err(missing("name", text, &(start..start)));
     }
-    let hint = "add a line of `---` after the last field";
-    Err(Reason::new(Rule::FrontmatterUnclosed, "the frontmatter is never closed", hint).at(text, 0..start))
+    Err(faults::unclosed(text, 0..start))
 }
 
 /// Parses as leniently as js-yaml does.
@@ -110,12 +109,7 @@ fn parse_yaml(text: &str, block: Range<usize>) -> Result<Node, Error> {
 }
 
 fn missing(field: &'static str, text: &str, block: &Range<usize>) -> Problem {
-    let reason = if field == "name" {
-        Reason::new(Rule::MissingName, "there is no name", "add a `name` that matches the skill's folder")
-    } else {
-        let hint = "add a `description` that says what the skill does and when to use it";
-        Reason::new(Rule::MissingDescription, "there is no description", hint)
-    };
+    let reason = if field == "name" { faults::no_name() } else { faults::no_description() };
     reason.at(text, 0..block.start).in_field(Some(field))
 }
 
@@ -124,9 +118,7 @@ fn type_fault(mapping: &Mapping, text: &str, block: &Range<usize>) -> Option<Pro
         .into_iter()
         .find(|field| mapping.entry(field).is_none_or(|entry| !is_text(&entry.node, text)))?;
     let Some(entry) = mapping.entry(field) else { return Some(missing(field, text, block)) };
-    let reason =
-        Reason::new(Rule::InvalidValue, format!("`{field}` is not text"), "put the value in double quotes");
-    Some(reason.at(text, entry.key_span.clone()).in_field(Some(field)))
+    Some(faults::not_text(field).at(text, entry.key_span.clone()).in_field(Some(field)))
 }
 
 /// Unquoted dates and binary numbers are text to the shared parser, but not to js-yaml.
@@ -153,7 +145,7 @@ fn strict_fault(node: &Node, text: &str) -> Option<Problem> {
             mapping.entries.iter().find_map(|entry| {
                 let (key, span) = (&entry.key, &entry.key_span);
                 if !keys.insert(key) {
-                    fault(Rule::DuplicateKey, format!("`{key}` is set twice"), "remove one of them", span)
+                    Some(faults::set_twice(key).at(text, span.clone()))
                 } else if starts_with_own_tag(&text[span.end..]) {
                     let message = format!("YAML reads the start of `{key}` as a tag");
                     fault(Rule::UnquotedText, message, "put the value in double quotes", span)
@@ -163,14 +155,7 @@ fn strict_fault(node: &Node, text: &str) -> Option<Problem> {
             })
         }
         _ => {
-            let written = text.get(node.span.clone())?;
-            let is_quoted = written.starts_with(['"', '\'']);
-            let is_refused = |character| match character {
-                '\t' | '\n' | '\r' | '\u{85}' => false,
-                '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => !is_quoted,
-                other => other < ' ',
-            };
-            let code = u32::from(written.chars().find(|&character| is_refused(character))?);
+            let code = u32::from(refused_by_js_yaml(text.get(node.span.clone())?)?.1);
             let message = format!("the frontmatter is not valid YAML: it holds the character U+{code:04X}");
             fault(Rule::InvalidYaml, message, "remove that character", &node.span)
         }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::trust::{self, Trust};
-use crate::host::claude_code::settings::{Strictness, read_json};
+use crate::host::common::json::{self, Syntax};
 use crate::{Environment, Note, Reason, Rule, Skill};
 
 const SYSTEM_DIR: &str = if cfg!(target_os = "macos") {
@@ -130,14 +130,7 @@ fn is_open_to_users(_: &Path) -> bool {
 
 /// Reads JSON with comments. A fault stops the program; the prediction goes on without the file.
 pub(super) fn read_file<T: DeserializeOwned>(path: &Path, notes: &mut Vec<Note>) -> Option<T> {
-    let mut faults = Vec::new();
-    let value = read_json(path, Strictness::OneValue, &mut faults);
-    for mut fault in faults {
-        let cause = fault.reason.message.trim_start_matches("the file is ignored: ");
-        fault.reason.message = format!("this host does not start until the file is fixed: {cause}").into();
-        notes.push(fault);
-    }
-    value
+    json::read_or(path, Syntax::Lenient, "this host does not start until the file is fixed", notes)
 }
 
 fn home(environment: &Environment) -> Option<PathBuf> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::file::Source;
+use crate::file::read_within;
 use crate::host::claude_code::settings::Settings;
 use crate::limits::SKILL_FILE_BYTES;
 use crate::permit::paths::is_env_file;
@@ -65,27 +65,17 @@ impl Reader {
 }
 
 fn text_of(file: &Path, fence: Option<&Path>) -> Result<String, Reason> {
-    let left_out = |rule, cause: &str, hint: &'static str| {
-        Reason::new(rule, format!("{} is not given to the model: {cause}", file.display()), hint)
-    };
     let is_inside = |fence: &Path| {
         let inside = fence.canonicalize().ok().and_then(|fence| file.strip_prefix(fence).ok());
         inside.is_some_and(|inside| !inside.starts_with(".git") && !is_env_file(file))
     };
     if !fence.is_none_or(is_inside) {
-        return Err(left_out(
-            Rule::NotApplied,
-            "a project's instructions reach neither outside it nor its secrets",
-            "put the text in the project",
-        ));
+        let message = format!(
+            "{} is not given to the model: a project's instructions reach neither outside it nor its secrets",
+            file.display()
+        );
+        return Err(Reason::new(Rule::NotApplied, message, "put the text in the project"));
     }
-    let source = Source::open(file)?;
-    if source.len() > SKILL_FILE_BYTES {
-        return Err(left_out(
-            Rule::SkillFileLimit,
-            "it is over the limit of 2 MiB",
-            "move most of it into skills",
-        ));
-    }
-    Ok(super::render::with_line_feeds(&encoding_rs::UTF_8.decode(&source.into_bytes()?).0).into_owned())
+    let bytes = read_within(file, SKILL_FILE_BYTES)?;
+    Ok(super::render::with_line_feeds(&encoding_rs::UTF_8.decode(&bytes).0).into_owned())
 }

@@ -77,15 +77,15 @@ impl<'a> Entry<'a> {
             Rule::OverBudget
         };
         let cut = (!self.is_listed || self.allowance < self.description_size).then_some(rule);
-        let (text, state) = match self.kept(self.allowance) {
-            _ if !self.is_listed => (String::new(), State::Hidden),
-            ("", _) => (self.head, State::NameOnly),
-            (kept, has_ellipsis) => {
-                let state = if cut.is_some() { State::Shortened } else { State::Listed };
-                ([self.head.as_str(), ": ", kept, if has_ellipsis { "…" } else { "" }].concat(), state)
-            }
+        let (line, state) = match self.kept(self.allowance) {
+            _ if !self.is_listed => (Line::new("", "", ""), State::Hidden),
+            ("", _) => (Line::new(self.head, "", ""), State::NameOnly),
+            (kept, has_ellipsis) => (
+                Line::new([&self.head, ": "].concat(), kept, if has_ellipsis { "…" } else { "" }),
+                if cut.is_some() { State::Shortened } else { State::Listed },
+            ),
         };
-        Line { text, state, cut, needed }
+        Line { state, cut, needed, ..line }
     }
 }
 

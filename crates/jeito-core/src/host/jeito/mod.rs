@@ -1,13 +1,15 @@
 //! Jeito's own runtime. It reads Claude Code's folders and syntax, and departs from Claude Code where
 //! that one loses something in silence or lets a skill do more than was agreed.
 
+mod agents;
 pub(super) mod commands;
 mod instructions;
+mod links;
 mod listing;
+mod names;
 mod powers;
 mod render;
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -15,21 +17,21 @@ use std::sync::OnceLock;
 use super::claude_code::folders::{self, Reach};
 use super::claude_code::models::Model;
 use super::claude_code::settings::{Layer, Settings, Strictness};
-use super::claude_code::{calls, names, permissions, placeholders, reading, switches, touched};
+use super::claude_code::{self, calls, permissions, placeholders, reading, switches, touched};
 use super::{Facts, Profile};
-use crate::activate::{Rendered, Request, Resend, Seen};
+use crate::activate::{AgentFile, Rendered, Request, Resend, Seen};
 use crate::catalog::Listing;
 use crate::discover::contest;
 use crate::discover::walk::{self, SEARCH_DEPTH, SKILL_FILE};
-use crate::environment::{file_name, join_parts};
+use crate::environment::file_name;
 use crate::parse::intent;
 use crate::permit::Manner;
 use crate::records::{self, UsageRecord};
 use crate::skill::Form;
 use crate::trust::Accepted;
 use crate::{
-    Caller, Claim, Document, Effort, Environment, Instructions, ModelChoice, Note, Permissions, Problem,
-    Reason, Rule, Scope, Skill, Standing,
+    Caller, Claim, Document, Effort, Environment, Instructions, Library, ModelChoice, Note, Permissions,
+    Problem, Reason, Rule, Skill, Standing,
 };
 
 pub(super) const FACTS: Facts = Facts {
@@ -86,17 +88,8 @@ impl Profile for Jeito {
         folders::find(environment, &self.settings, REACH, notes)
     }
 
-    /// A link from a cloned project to `~/.netrc` would put that file's first line into the catalog.
     fn check_link(&self, path: &Path) -> Result<(), Reason> {
-        let target = path.canonicalize().map_err(|error| crate::file::unreadable(path, &error))?;
-        let is_markdown = target
-            .extension()
-            .is_some_and(|end| ["md", "markdown", "mdx"].iter().any(|known| end.eq_ignore_ascii_case(known)));
-        if is_markdown || !path.is_symlink() {
-            return Ok(());
-        }
-        let message = format!("the file is a link to {}, which is not Markdown", target.display());
-        Err(Reason::new(Rule::LinkLeavesSkill, message, "link to a `.md` file, or put the text here"))
+        links::require_markdown(path)
     }
 
     fn takes_any_case(&self) -> bool {
@@ -116,16 +109,16 @@ impl Profile for Jeito {
     }
 
     fn resolve(&self, skills: &mut Vec<Skill>, environment: &Environment, notes: &mut Vec<Note>) {
-        names::check(skills);
+        claude_code::names::check(skills);
         if !environment.trusted {
-            refuse_borrowed_files(skills, environment);
+            links::refuse_borrowed_files(skills, environment);
         }
         switches::apply(skills, &self.settings, notes);
         touched::hold_back(skills, environment, pattern_as_meant);
-        names::qualify(skills, |_| false);
+        claude_code::names::qualify(skills, |_| false);
         contest::first_wins(skills, |_, _| true);
-        names::grant_aliases(skills, |_| false);
-        name_twins_by_path(skills, environment);
+        claude_code::names::grant_aliases(skills, |_| false);
+        names::name_twins_by_path(skills, environment);
         self.settings.fill_usage(skills);
         match records::read(environment) {
             Ok(record) => add_own_usage(skills, &record),
@@ -179,7 +172,7 @@ impl Profile for Jeito {
             };
             let mut bodies = request.conversation.active().filter(|(name, _)| is_caller(name));
             bodies.any(|(_, body)| {
-                std::iter::once(&skill.name).chain(&skill.aliases).any(|name| mentions(body, name))
+                std::iter::once(&skill.name).chain(&skill.aliases).any(|name| names::mentions(body, name))
             })
         };
         calls::permit(request, &self.settings, MANNER, || {
@@ -268,6 +261,11 @@ impl Profile for Jeito {
     fn agents(&self, environment: &Environment) -> Vec<Skill> {
         folders::agents(environment, &self.settings, REACH)
     }
+
+    fn agent_file(&self, file: &Skill, document: &Document, library: &Library) -> Option<AgentFile> {
+        let is_trusted = || self.trusts(file, document, library.skills(), library.environment());
+        Some(agents::read(file, document, library, is_trusted))
+    }
 }
 
 /// Adds the calls that Jeito has counted to Claude Code's.
@@ -277,70 +275,5 @@ fn add_own_usage(skills: &mut [Skill], record: &UsageRecord) {
             skill.usage.count = skill.usage.count.saturating_add(used.count);
             skill.usage.last_used = skill.usage.last_used.max(used.last_used);
         }
-    }
-}
-
-/// Skips what an untrusted project links in from outside, but for other skills: it could be the user's diary.
-fn refuse_borrowed_files(skills: &mut [Skill], environment: &Environment) {
-    let given =
-        environment.added_dirs.iter().chain(&environment.skill_dirs).map(|dir| environment.resolve(dir));
-    let own: Vec<_> = environment
-        .project_dirs()
-        .into_iter()
-        .chain(given)
-        .filter(|dir| dir.parent().is_some())
-        .filter_map(|dir| dir.canonicalize().ok())
-        .collect();
-    let git_root = own.iter().find(|dir| dir.join(".git").exists());
-    for skill in skills
-        .iter_mut()
-        .filter(|skill| skill.needs_trust() && (skill.is_link || skill.form == Form::Command))
-    {
-        let Ok(target) = skill.path.canonicalize() else { continue };
-        // Without git, every parent counts as the project; only the one that holds the link is its own.
-        let holder =
-            own.iter().filter(|dir| skill.path.starts_with(dir)).max_by_key(|dir| dir.as_os_str().len());
-        if !target.ends_with(SKILL_FILE)
-            && target != skill.path
-            && !holder.into_iter().chain(git_root).any(|dir| target.starts_with(dir))
-        {
-            let message =
-                format!("a link leads to {}, outside a project that is not trusted", target.display());
-            skill.skip(Reason::new(
-                Rule::LinkLeavesSkill,
-                message,
-                "put the text in the project, or trust it (`--trust`)",
-            ));
-            skill.description.clear();
-        }
-    }
-}
-
-/// Whether `body` has `/name` as a word of its own, and not as part of a path or an address.
-fn mentions(body: &str, name: &str) -> bool {
-    let continues = |character: char| character.is_alphanumeric() || "-_/".contains(character);
-    body.match_indices(&format!("/{name}")).any(|(at, found)| {
-        let after = &body[at + found.len()..];
-        !body[..at].ends_with(|before| continues(before) || ".~}:<".contains(before))
-            && !after.trim_start_matches(['.', ':']).starts_with(continues)
-    })
-}
-
-/// Gives each of several skills with one name its folder's path as an alias, for the model to call it by.
-fn name_twins_by_path(skills: &mut [Skill], environment: &Environment) {
-    let is_given = |skill: &Skill| skill.scope == Scope::Given && skill.standing.is_loaded();
-    let mut counts: HashMap<&str, usize> = HashMap::new();
-    for skill in skills.iter().filter(|skill| is_given(skill)) {
-        *counts.entry(&skill.name).or_default() += 1;
-    }
-    let twins: Vec<usize> = (0..skills.len())
-        .filter(|&index| is_given(&skills[index]) && counts[skills[index].name.as_str()] > 1)
-        .collect();
-    let roots: Vec<_> = environment.skill_dirs.iter().map(|dir| environment.resolve(dir)).collect();
-    for index in twins {
-        let dir = skills[index].dir().unwrap_or(&skills[index].path);
-        let shared = dir.ancestors().skip(1).find(|parent| roots.iter().all(|root| root.starts_with(parent)));
-        let alias = join_parts(shared.and_then(|parent| dir.strip_prefix(parent).ok()).unwrap_or(dir), "/");
-        skills[index].aliases.insert(0, format!("./{alias}"));
     }
 }

@@ -9,6 +9,7 @@ use crate::host::claude_code::models::Model;
 use crate::host::claude_code::placeholders::{self, Placeholder, Variables};
 use crate::host::claude_code::settings::{Origin, Settings};
 use crate::host::claude_code::{calls, permissions, words};
+use crate::host::common::reasons;
 use crate::reason::line_of;
 use crate::{Environment, InlineCommand, Reason, Rule, Scope};
 
@@ -54,13 +55,7 @@ pub(super) fn render(
         ];
         let withheld: Vec<&str> =
             withheld.into_iter().filter_map(|(is_withheld, what)| is_withheld.then_some(what)).collect();
-        let message =
-            format!("the project is not trusted, so these are not applied: {}", withheld.join(", "));
-        left_out.push(Reason::new(
-            Rule::UntrustedProject,
-            message,
-            "review it with `jeito trust --list`, then run `jeito trust`",
-        ));
+        left_out.push(reasons::untrusted(&format!("these are not applied: {}", withheld.join(", "))));
     }
     let origin = match skill.scope {
         Scope::Enterprise => Origin::Managed,

@@ -6,8 +6,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::host::common::characters::refused_by_js_yaml;
 use crate::parse::patch::Patched;
 use crate::parse::yaml::{self, Error};
+use crate::parse::{bare_lines, faults};
 use crate::{Entry, Mapping, Node, Problem, Reason, Rule, Value};
 
 type Edit = (Range<usize>, String);
@@ -41,16 +43,6 @@ pub(super) fn parse(text: &str, block: Range<usize>, repairs: &[Edit]) -> Result
     Ok((if let Value::Map(mapping) = root.value { mapping } else { Mapping::default() }, is_sound))
 }
 
-/// The lines within `block`, each with its offset and without its LF or CRLF.
-pub(super) fn lines(text: &str, block: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
-    let mut next = block.start;
-    text[block].split('\n').map(move |line| {
-        let start = next;
-        next += line.len() + 1;
-        (start, line.strip_suffix('\r').unwrap_or(line))
-    })
-}
-
 /// js-yaml skips tabs in indentation, and lets quotes and brackets go on at any indentation.
 fn reindentations(text: &str, block: Range<usize>, repairs: &[Edit]) -> Vec<Edit> {
     let spaces = |line: &str| line.len() - line.trim_start_matches(' ').len();
@@ -58,7 +50,7 @@ fn reindentations(text: &str, block: Range<usize>, repairs: &[Edit]) -> Vec<Edit
     let (mut edits, mut previous) = (Vec::new(), "");
     // The end of the open quote or bracket, and the indentation of the key whose text goes on.
     let (mut flow_end, mut text_owner) = (0, None);
-    let mut lines = lines(text, block.clone()).filter(|(_, line)| !line.trim().is_empty()).peekable();
+    let mut lines = bare_lines(text, block.clone()).filter(|(_, line)| !line.trim().is_empty()).peekable();
     while let Some((start, line)) = lines.next() {
         let (content, indent, end) = (line.trim_start_matches([' ', '\t']), spaces(line), start + line.len());
         if start < flow_end {
@@ -157,11 +149,7 @@ fn check(text: &str, node: &Node) -> Result<(), Problem> {
             let mut keys = HashSet::new();
             mapping.entries.iter().try_for_each(|entry| {
                 let reason = if !keys.insert(&entry.key) {
-                    Reason::new(
-                        Rule::DuplicateKey,
-                        format!("`{}` is set twice", entry.key),
-                        "remove one of the two",
-                    )
+                    faults::set_twice(&entry.key)
                 } else if tag(text, entry).is_some_and(|tag| tag != "!" && !tag.starts_with("!!")) {
                     let message =
                         format!("the value of `{}` starts with `!`, which YAML reads as a tag", entry.key);
@@ -174,17 +162,7 @@ fn check(text: &str, node: &Node) -> Result<(), Problem> {
         }
         _ => {
             let written = text.get(node.span.clone()).unwrap_or_default();
-            let is_quoted = written.starts_with(['"', '\'']);
-            let is_forbidden = |character: char| match character {
-                '\t' | '\n' | '\r' | '\u{85}' => false,
-                '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => !is_quoted,
-                _ => character < ' ',
-            };
-            let Some((at, character)) =
-                written.char_indices().find(|&(_, character)| is_forbidden(character))
-            else {
-                return Ok(());
-            };
+            let Some((at, character)) = refused_by_js_yaml(written) else { return Ok(()) };
             let message =
                 format!("the frontmatter holds the control character U+{:04X}", u32::from(character));
             let start = node.span.start + at;

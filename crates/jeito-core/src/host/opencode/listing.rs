@@ -2,7 +2,8 @@
 
 use super::settings::Settings;
 use crate::Skill;
-use crate::catalog::{Budget, Line, Listing, State};
+use crate::catalog::{Budget, Line, Listing};
+use crate::host::common::characters::xml_escaped;
 
 /// A skill of the same name replaces it.
 pub(super) const BUILT_IN_SKILL: &str = "customize-opencode";
@@ -20,14 +21,9 @@ pub(super) fn list(offered: &[&Skill], settings: &Settings) -> Listing {
 }
 
 fn line(skill: &Skill) -> Line {
-    let escapes = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")];
-    let location = escapes
-        .iter()
-        .fold(skill.path.display().to_string(), |path, &(mark, escape)| path.replace(mark, escape));
-    let Skill { name, description, .. } = skill;
-    let text = format!(
-        "  <skill>\n    <name>{name}</name>\n    <description>{description}</description>\n    \
-         <location>{location}</location>\n  </skill>"
-    );
-    Line { needed: text.chars().count(), text, state: State::Listed, cut: None }
+    let path = skill.path.to_string_lossy();
+    let before = format!("  <skill>\n    <name>{}</name>\n    <description>", skill.name);
+    let after =
+        format!("</description>\n    <location>{}</location>\n  </skill>", xml_escaped(&path, "&#39;"));
+    Line::new(before, &skill.description, &after).counted()
 }

@@ -15,6 +15,7 @@ use super::{Facts, Profile};
 use crate::activate::{Rendered, Request};
 use crate::catalog::Listing;
 use crate::discover::collate::sort_by_name;
+use crate::parse::faults;
 use crate::{Caller, Document, Environment, Note, Reason, Rule, Scope, Skill, Standing};
 
 pub(super) const FACTS: Facts = Facts {
@@ -128,7 +129,7 @@ fn settle_namesakes(skills: &mut [Skill]) {
 fn undescribed(skill: &Skill) -> Option<Reason> {
     skill.fields.description.is_none().then(|| {
         let cause = skill.problems.iter().find(|problem| problem.lost.contains(&"description"));
-        cause.map_or_else(|| reading::no_description("there is no description"), |cause| cause.reason.clone())
+        cause.map_or_else(faults::no_description, |cause| cause.reason.clone())
     })
 }
 

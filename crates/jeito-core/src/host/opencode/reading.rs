@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::dialect;
-use crate::parse::{intent, is_space, trim};
+use crate::parse::{bare_lines, faults, intent, is_space, trim};
 use crate::{Document, Mapping, Problem, Reason, Rule, Value};
 
 pub(super) const FIELDS: [&str; 2] = ["name", "description"];
@@ -22,7 +22,7 @@ pub(super) fn parse(bytes: &[u8]) -> Document<'_> {
         && document.fields.description.is_none()
         && !document.problems.iter().any(|problem| problem.field == Some("description"))
     {
-        let problem = no_description("the description is empty").at(&document.text, entry.key_span.clone());
+        let problem = empty_description().at(&document.text, entry.key_span.clone());
         document.problems.push(problem.in_field(Some("description")));
     }
     // Both are used untrimmed, and an empty description is listed where a missing one is not.
@@ -31,9 +31,8 @@ pub(super) fn parse(bytes: &[u8]) -> Document<'_> {
     document
 }
 
-pub(super) fn no_description(message: &'static str) -> Reason {
-    let hint = "add a `description` that says what the skill does and when to use it";
-    Reason::new(Rule::MissingDescription, message, hint)
+fn empty_description() -> Reason {
+    Reason { message: "the description is empty".into(), ..faults::no_description() }
 }
 
 struct Reading {
@@ -50,11 +49,7 @@ fn read(text: &str) -> Result<Reading, Problem> {
     let (mut frontmatter, is_sound) = match dialect::parse(text, block.clone(), &[]) {
         Ok(parsed) => parsed,
         // Without a closing line, the body was read as YAML too.
-        Err(_) if closing.is_none() => {
-            let hint = "add a line of `---` after the last field";
-            let reason = Reason::new(Rule::FrontmatterUnclosed, "the frontmatter is never closed", hint);
-            return Err(reason.at(text, 0..start));
-        }
+        Err(_) if closing.is_none() => return Err(faults::unclosed(text, 0..start)),
         Err(problem) => {
             let repairs = repairs(text, block.clone());
             if repairs.is_empty() || !matches!(&text[..start], "---\n" | "---\r\n") {
@@ -74,9 +69,7 @@ fn read(text: &str) -> Result<Reading, Problem> {
 fn opening(text: &str) -> Result<usize, Problem> {
     let opened = text.strip_prefix('\u{feff}').unwrap_or(text).strip_prefix(DASHES);
     let Some((language, rest)) = opened.and_then(|opened| opened.split_once('\n')) else {
-        let hint =
-            "start the file with `---`, a `name`, a `description` and another `---`, each on its own line";
-        return Err(Reason::new(Rule::MissingFrontmatter, "the file has no frontmatter", hint).at(text, 0..0));
+        return Err(faults::no_frontmatter(text));
     };
     let end = text.len() - rest.len();
     if matches!(&*trim(language).to_ascii_lowercase(), "" | "yaml" | "yml") || trim(language) == "json" {
@@ -89,7 +82,7 @@ fn opening(text: &str) -> Result<usize, Problem> {
 /// Turns each unquoted top-level value that holds a colon into a literal block.
 fn repairs(text: &str, block: Range<usize>) -> Vec<(Range<usize>, String)> {
     let mut edits = Vec::new();
-    for (start, line) in dialect::lines(text, block) {
+    for (start, line) in bare_lines(text, block) {
         let Some((key, rest)) = line.split_once(':') else { continue };
         let (key, value) = (key.trim_end_matches(is_space), trim(rest));
         let is_key = key.starts_with(|first: char| !first.is_ascii_digit())
@@ -107,9 +100,7 @@ fn repairs(text: &str, block: Range<usize>) -> Vec<(Range<usize>, String)> {
 
 fn check_fields(text: &str, frontmatter: &mut Mapping) -> Result<(), Problem> {
     if frontmatter.entry("name").is_none() {
-        let reason =
-            Reason::new(Rule::MissingName, "there is no name", "add a `name`, the same as the folder's");
-        return Err(reason.at(text, 0..0).in_field(Some("name")));
+        return Err(faults::no_name().at(text, 0..0).in_field(Some("name")));
     }
     for field in FIELDS {
         let Some(entry) = frontmatter.entries.iter_mut().find(|entry| entry.key == field) else { continue };
@@ -118,13 +109,11 @@ fn check_fields(text: &str, frontmatter: &mut Mapping) -> Result<(), Problem> {
                 entry.node.value = Value::Text(string);
                 continue;
             }
-            None if entry.node.value != Value::Null => {
-                Reason::new(Rule::InvalidValue, format!("the {field} is not text"), "put it in double quotes")
-            }
+            None if entry.node.value != Value::Null => faults::not_text(field),
             None if field == "name" => {
                 Reason::new(Rule::MissingName, "the name is empty", "give it the folder's name")
             }
-            None => no_description("the description is empty"),
+            None => empty_description(),
         };
         return Err(reason.at(text, entry.key_span.clone()).in_field(Some(field)));
     }

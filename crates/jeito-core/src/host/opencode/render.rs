@@ -9,7 +9,8 @@ use regex::{Captures, Regex};
 use super::settings::Settings;
 use crate::activate::{Rendered, Request};
 use crate::discover::walk::SKILL_FILE;
-use crate::parse::{fields, trim};
+use crate::host::common::reasons;
+use crate::parse::trim;
 use crate::reason::line_of;
 use crate::{Caller, Document, InlineCommand, Reason, Rule};
 
@@ -32,13 +33,7 @@ pub(super) fn render(request: &Request, settings: &Settings) -> Rendered {
     } else {
         as_tool(request, dir, settings)
     };
-    let is_descriptive = |key: &str| matches!(key, "license" | "compatibility" | "metadata");
-    for entry in &request.document.fields.unknown.entries {
-        if fields::KEYS.contains(&entry.key.as_str()) && !is_descriptive(&entry.key) {
-            let message = format!("the field `{}` is ignored", entry.key);
-            rendered.left_out.push(Reason::new(Rule::NotApplied, message, "do not rely on it on this host"));
-        }
-    }
+    rendered.left_out.extend(reasons::ignored_keys(request.document).map(reasons::ignored_field));
     rendered
 }
 

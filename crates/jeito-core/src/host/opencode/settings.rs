@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use crate::host::claude_code::settings::{Strictness, read_json};
+use crate::host::common::json::{self, Syntax};
 use crate::{Environment, Installation, Note, Reason, Rule, Scope, Setting};
 
 pub(super) const PROJECT_SWITCH: &str = "OPENCODE_DISABLE_PROJECT_CONFIG";
@@ -34,16 +34,13 @@ struct Permission {
 
 impl Settings {
     pub(super) fn read(environment: &Environment, notes: &mut Vec<Note>) -> Self {
-        let mut layers: Vec<Value> = files(environment)
-            .iter()
-            .filter_map(|file| read_json(file, Strictness::OneValue, notes))
-            .collect();
+        let mut layers: Vec<Value> =
+            files(environment).iter().filter_map(|file| json::read(file, Syntax::Lenient, notes)).collect();
         layers.extend(json_variable(environment, "OPENCODE_CONFIG_CONTENT", notes));
         let managed =
             environment.resolve(environment.managed_dir.as_deref().unwrap_or(Path::new(MANAGED_DIR)));
-        layers.extend(
-            FILES.iter().filter_map(|file| read_json(&managed.join(file), Strictness::OneValue, notes)),
-        );
+        layers
+            .extend(FILES.iter().filter_map(|file| json::read(&managed.join(file), Syntax::Lenient, notes)));
         let permission = json_variable(environment, "OPENCODE_PERMISSION", notes);
         layers.extend(permission.map(|permission| json!({ "permission": permission })));
 
@@ -145,10 +142,7 @@ fn files(environment: &Environment) -> Vec<PathBuf> {
 }
 
 fn json_variable(environment: &Environment, name: &str, notes: &mut Vec<Note>) -> Option<Value> {
-    let parsed = jsonc_parser::parse_to_serde_value(
-        environment.variable(name)?,
-        &jsonc_parser::ParseOptions::default(),
-    );
+    let parsed = json::parse(environment.variable(name)?, Syntax::Lenient);
     let note = |error| {
         let message = format!("{name} is ignored: {error}");
         Note { reason: Reason::new(Rule::InvalidSettings, message, "make it valid JSON"), path: None }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::recover::{typed_span, typed_text};
 use super::{flags, keys, lines};
 use crate::parse::fields::{USER_ONLY_KEY, flag};
-use crate::parse::{Effort, Entry, Mapping, Node, Value, tool_rules};
+use crate::parse::{Effort, Entry, Mapping, Node, Value, faults, tool_rules};
 use crate::{Problem, Reason, Rule};
 
 /// Whether [`mend`] would find nothing to say.
@@ -56,7 +56,7 @@ pub(super) fn mend(
             field.clone_into(&mut entry.key);
         }
         if seen.contains(&field) {
-            report(Reason::new(Rule::DuplicateKey, format!("`{field}` is set twice"), "remove one of them"));
+            report(faults::set_twice(field));
         } else {
             seen.push(field);
         }

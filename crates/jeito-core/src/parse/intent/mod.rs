@@ -16,7 +16,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::patch::Patched;
 use super::yaml::{self, Error};
-use super::{Document, Mapping, Value, skip_space};
+use super::{Document, Mapping, Value, faults, skip_space};
 use crate::{Problem, Reason, Rule};
 
 /// Parses the bytes of a file.
@@ -103,7 +103,17 @@ pub(crate) fn refuse<'a>(text: Cow<'a, str>, bytes: &[u8], verdict: Problem) -> 
         }),
         Rule::InvalidYaml => {
             let is_cause = |problem: &Problem| {
-                SPREADING[2..6].contains(&problem.reason.rule) || problem.reason.rule == Rule::DuplicateKey
+                use Rule::{
+                    DashesInFrontmatter, DuplicateKey, FrontmatterDelimiter, FrontmatterUnclosed, InvalidYaml,
+                };
+                matches!(
+                    problem.reason.rule,
+                    FrontmatterUnclosed
+                        | DashesInFrontmatter
+                        | InvalidYaml
+                        | FrontmatterDelimiter
+                        | DuplicateKey
+                )
             };
             problems.find(is_cause)
         }
@@ -116,6 +126,7 @@ pub(crate) fn refuse<'a>(text: Cow<'a, str>, bytes: &[u8], verdict: Problem) -> 
     Document::refused(text, cause.unwrap_or(verdict))
 }
 
+/// The faults that can take other fields with them, the gravest first.
 const SPREADING: [Rule; 7] = [
     Rule::NotUtf8,
     Rule::FrontmatterNotFirst,
@@ -150,11 +161,7 @@ fn frontmatter(text: &str, problems: &mut Vec<Problem>) -> Result<(Mapping, usiz
             Err(problem) => _ = first_failure.get_or_insert(problem),
         }
     }
-    Err(first_failure.unwrap_or_else(|| {
-        let hint = "add a line of `---` after the last field";
-        Reason::new(Rule::FrontmatterUnclosed, "the frontmatter is never closed", hint)
-            .at(text, opening.start..opening.end)
-    }))
+    Err(first_failure.unwrap_or_else(|| faults::unclosed(text, opening.start..opening.end)))
 }
 
 fn entries(text: &str, block: Range<usize>, problems: &mut Vec<Problem>) -> Result<Mapping, Problem> {
