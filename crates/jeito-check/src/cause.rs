@@ -2,14 +2,11 @@
 
 use std::ops::Range;
 
-use jeito_core::{Document, Host, Problem, Reason, Rule, Standing};
+use jeito_core::{Document, Host, Problem, Reason, Rule, Standing, is_only_information};
 
 use crate::subject::{Subject, View};
 use crate::words::{quoted, they, titles};
 use crate::{Finding, Severity};
-
-/// Fields that change nothing in how a skill is called or what it does.
-const INERT: [&str; 3] = ["license", "compatibility", "metadata"];
 
 pub(crate) struct Cause {
     pub(crate) reason: Reason,
@@ -85,26 +82,22 @@ impl Cause {
 pub(crate) struct Causes(pub(crate) Vec<Cause>);
 
 impl Causes {
-    /// What every host's parser makes of `bytes`. `meant` is the reading that the others are held to.
-    pub(crate) fn of_text(bytes: &[u8], meant: &Document, readers: &[Host], is_portable: bool) -> Self {
-        let mut causes = Self::default();
+    /// Adds the faults of the reading that the others are held to. Returns whether it has none.
+    pub(crate) fn add_meant(&mut self, meant: &Document) -> bool {
         for problem in meant.problems.iter().chain(&meant.refusal) {
-            causes.of_problem(problem);
+            self.of_problem(problem);
         }
-        for &host in Host::ALL {
-            let is_reader = readers.contains(&host);
-            if !is_reader && (!is_portable || host == Host::Jeito) {
-                continue;
-            }
-            let document = host.parse(bytes);
-            let problems = document.problems.iter().map(|problem| (problem, false));
-            for (problem, is_dropped) in
-                problems.chain(document.refusal.iter().map(|problem| (problem, true)))
-            {
-                causes.add(problem, host, is_reader, is_dropped);
-            }
+        self.0.is_empty()
+    }
+
+    /// Adds what the parser of `host` made of the file.
+    pub(crate) fn add_reading(&mut self, document: &Document, host: Host, is_reader: bool) {
+        for problem in &document.problems {
+            self.add(problem, host, is_reader, false);
         }
-        causes
+        if let Some(problem) = &document.refusal {
+            self.add(problem, host, is_reader, true);
+        }
     }
 
     /// Adds what shows only in a library: the skill's place, its rivals, the settings and the budget.
@@ -134,7 +127,8 @@ impl Causes {
     }
 
     fn add(&mut self, problem: &Problem, host: Host, is_reader: bool, is_dropped: bool) {
-        let lost: Vec<&str> = problem.lost.iter().copied().filter(|field| !INERT.contains(field)).collect();
+        let lost: Vec<&str> =
+            problem.lost.iter().copied().filter(|field| !is_only_information(field)).collect();
         let cause = self.of_problem(problem);
         let hosts = match (is_reader, is_dropped, lost.is_empty()) {
             (false, false, true) => return,

@@ -1,7 +1,7 @@
 //! Turns fixes into changes on disk. Each edit is tried in memory first, and kept only if it works.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::fix::Change;
 use crate::subject::{Sighting, Subject};
-use crate::{Finding, Policy, Safety, Survey, rules};
+use crate::{Finding, Lint, Policy, Safety, Survey, rules};
 
 /// More edits than any file that people write needs.
 const MOST_EDITS: usize = 64;
@@ -122,7 +122,7 @@ fn tried(sighting: &Sighting, subject: &Subject, finding: &Finding) -> Option<St
             && other.excerpt.as_ref().map(|excerpt| &excerpt.text)
                 == finding.excerpt.as_ref().map(|excerpt| &excerpt.text)
     };
-    let is_gone = !rules::run(&fixed).iter().any(is_same_fault);
+    let is_gone = !Lint::named(finding.rule)?.run(&fixed).iter().any(is_same_fault);
     let is_faithful = fix.safety == Safety::Unsafe || means_the_same(&subject.meant, &fixed.meant);
     let loads = |host: &Host, text: &str| host.parse(text.as_bytes()).refusal.is_none();
     let loses_host = subject.hosts().iter().any(|host| !loads(host, &text) && loads(host, subject.text()));
@@ -179,14 +179,10 @@ impl Repair {
     pub fn apply(&self) -> io::Result<()> {
         match self {
             Self::Rewrite { path, before, after, .. } => {
-                // The link stays a link.
-                let path = path.canonicalize()?;
-                let staged = staged(&path, after)?;
-                staged.as_file().set_permissions(path.metadata()?.permissions())?;
-                if fs::read(&path)? != *before {
+                if fs::read(path)? != *before {
                     return Err(io::Error::other("it has changed since it was checked"));
                 }
-                staged.persist(&path).map(drop).map_err(|error| error.error)
+                jeito_core::replace_file(path, after.as_bytes())
             }
             Self::Move { path, to, .. } => {
                 let dir = to.parent().unwrap_or(to);
@@ -199,17 +195,11 @@ impl Repair {
             }
             Self::Create { path, text, .. } => {
                 fs::create_dir_all(path.parent().unwrap_or(path))?;
-                staged(path, text)?.persist_noclobber(path).map(drop).map_err(|error| error.error)
+                if path.symlink_metadata().is_ok() {
+                    return Err(io::ErrorKind::AlreadyExists.into());
+                }
+                jeito_core::replace_file(path, text.as_bytes())
             }
         }
     }
-}
-
-/// `text` in a temporary file beside `path`, on the same file system.
-fn staged(path: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
-    let create = |temporary: &Path| fs::File::create_new(temporary);
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    Ok(file)
 }

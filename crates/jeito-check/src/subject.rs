@@ -3,11 +3,12 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
-use jeito_core::{Caller, Catalog, CatalogEntry, Document, Entry, Host, Library, Rule, Skill, State};
+use jeito_core::{Caller, Catalog, CatalogEntry, Document, Entry, Host, Library, Rule, Skill};
 
 use crate::cause::{Cause, Causes};
-use crate::markdown::Outline;
+use crate::markdown::{Outline, line_around};
 use crate::{Finding, Severity};
 
 /// One host's account of a file.
@@ -42,11 +43,12 @@ impl View<'_> {
 
     /// What the model sees of it.
     pub(crate) fn line(&self) -> &str {
-        if self.entry.state == State::NameOnly && self.entry.span.is_empty() {
-            // Its name stands in a line that it shares with the entries before it.
-            return self.catalog.text[..self.entry.span.start].lines().next_back().unwrap_or_default();
+        let (text, span) = (&self.catalog.text, &self.entry.span);
+        if span.is_empty() {
+            ""
+        } else {
+            &text[line_around(text, span.start).start..line_around(text, span.end).end]
         }
-        self.catalog.line(self.entry)
     }
 
     /// Whether the user's call of its name loads `text`, from this file or from an identical copy.
@@ -60,16 +62,27 @@ impl View<'_> {
 /// A file and its views, before its text is read.
 pub(crate) struct Sighting<'a> {
     pub(crate) views: Vec<View<'a>>,
+    leader: OnceLock<usize>,
 }
 
 impl<'a> Sighting<'a> {
+    pub(crate) fn new(view: View<'a>) -> Self {
+        Self { views: vec![view], leader: OnceLock::new() }
+    }
+
     /// The view whose path and name stand for the file: one that reads it, and not through a link.
     pub(crate) fn skill(&self) -> &'a Skill {
-        let is_linked = |view: &View| {
-            self.views.len() > 1 && view.entry.skill.path.parent().is_some_and(Path::is_symlink)
-        };
-        let best = self.views.iter().min_by_key(|view| (!view.is_reader(), is_linked(view)));
-        best.unwrap_or(&self.views[0]).entry.skill
+        let leader = self.leader.get_or_init(|| {
+            let first = &self.views[0];
+            let has_other_path =
+                self.views.iter().any(|view| view.entry.skill.path.as_os_str() != first.entry.skill.path);
+            let is_linked =
+                |view: &View| has_other_path && view.entry.skill.path.parent().is_some_and(Path::is_symlink);
+            (0..self.views.len())
+                .min_by_key(|&at| (!self.views[at].is_reader(), is_linked(&self.views[at])))
+                .unwrap_or(0)
+        });
+        self.views[*leader].entry.skill
     }
 
     /// The file's bytes, if any host can open it.
@@ -85,27 +98,45 @@ pub(crate) struct Subject<'a> {
     /// Empty if no host can open the file.
     pub(crate) meant: Document<'a>,
     pub(crate) is_readable: bool,
-    causes: Vec<Cause>,
+    causes: Causes,
     outline: OnceCell<Outline>,
 }
 
 impl<'a> Subject<'a> {
+    /// The file as it is on disk, with its place among the others.
     pub(crate) fn new(sighting: &'a Sighting<'a>, bytes: Option<&'a [u8]>) -> Self {
-        let mut subject = Self::of_text(sighting, bytes);
-        let mut causes = Causes(std::mem::take(&mut subject.causes));
-        sighting.views.iter().for_each(|view| causes.add_from(view));
-        Self { causes: causes.0, ..subject }
+        let has_read_it_cleanly = |host| {
+            let is_clean = |skill: &Skill| skill.problems.is_empty() && skill.fields.description.is_some();
+            sighting.views.iter().any(|view| view.host() == host && is_clean(view.entry.skill))
+        };
+        let mut subject = Self::judged_by(sighting, bytes, has_read_it_cleanly);
+        sighting.views.iter().for_each(|view| subject.causes.add_from(view));
+        subject
     }
 
     /// The subject with only the causes that lie in `bytes`, which need not be what is on disk.
     pub(crate) fn of_text(sighting: &'a Sighting<'a>, bytes: Option<&'a [u8]>) -> Self {
+        Self::judged_by(sighting, bytes, |_| false)
+    }
+
+    /// A host that `has_read_it_cleanly` during discovery is not asked again, unless the rest of the file is at fault.
+    fn judged_by(
+        sighting: &'a Sighting<'a>,
+        bytes: Option<&'a [u8]>,
+        has_read_it_cleanly: impl Fn(Host) -> bool,
+    ) -> Self {
         let (skill, meant) = (sighting.skill(), Host::Jeito.parse(bytes.unwrap_or_default()));
-        let readers: Vec<Host> =
-            sighting.views.iter().filter(|view| view.is_reader()).map(View::host).collect();
-        let causes = bytes
-            .map(|bytes| Causes::of_text(bytes, &meant, &readers, skill.dir().is_some()))
-            .unwrap_or_default()
-            .0;
+        let mut causes = Causes::default();
+        if let Some(bytes) = bytes {
+            let is_clean = causes.add_meant(&meant);
+            for &host in Host::ALL.iter().filter(|&&host| !(is_clean && has_read_it_cleanly(host))) {
+                let is_reader = sighting.views.iter().any(|view| view.host() == host && view.is_reader());
+                // What other agents would make of it matters only for a skill that could be given to them.
+                if is_reader || (host.is_predicted() && skill.dir().is_some()) {
+                    causes.add_reading(&host.parse(bytes), host, is_reader);
+                }
+            }
+        }
         let is_readable = bytes.is_some() && meant.refusal.is_none();
         Self {
             skill,
@@ -132,7 +163,7 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn causes(&self, rule: Rule) -> impl Iterator<Item = &Cause> {
-        self.causes.iter().filter(move |cause| cause.reason.rule == rule)
+        self.causes.0.iter().filter(move |cause| cause.reason.rule == rule)
     }
 
     /// The findings for `rule` just as the hosts report it.

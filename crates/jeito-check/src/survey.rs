@@ -154,7 +154,7 @@ impl Survey {
                 *positions.entry((view.entry.skill.file_id(), second_name)).or_insert(sightings.len());
             match sightings.get_mut(position) {
                 Some(sighting) => sighting.views.push(view),
-                None => sightings.push(Sighting { views: vec![view] }),
+                None => sightings.push(Sighting::new(view)),
             }
         }
         look(&sightings)
@@ -162,13 +162,7 @@ impl Survey {
 
     fn includes(&self, skill: &Skill, project: Option<&Path>, takes_all: bool) -> bool {
         if self.paths.is_empty() {
-            let is_given_plugin = |root: &Path| {
-                self.environment.plugin_dirs.iter().any(|dir| self.environment.resolve(dir) == root)
-            };
-            let is_users = skill
-                .plugin
-                .as_ref()
-                .is_none_or(|plugin| agents_folder(&plugin.root).is_some() || is_given_plugin(&plugin.root));
+            let is_users = skill.plugin.as_ref().is_none_or(|plugin| !plugin.is_installed);
             return takes_all || (is_users && skill.scope != Scope::Enterprise);
         }
         // Each project answers for its own skills, although it also sees those of its parents.
@@ -181,6 +175,11 @@ impl Survey {
 
     pub(crate) fn covers(&self, path: &Path) -> bool {
         self.paths.is_empty() || self.paths.iter().any(|chosen| path.starts_with(chosen))
+    }
+
+    /// The libraries of each project.
+    pub(crate) fn projects(&self) -> impl Iterator<Item = impl Iterator<Item = &Library>> {
+        self.libraries.chunk_by(|a, b| a.0 == b.0).map(|project| project.iter().map(|(_, library)| library))
     }
 
     pub(crate) fn libraries(&self) -> impl Iterator<Item = &Library> {

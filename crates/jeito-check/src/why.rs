@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jeito_core::{Call, Conversation, Host, Reason, Rule, Scope, Standing};
+use jeito_core::{Call, Conversation, Host, Reason, Rule, Scope, Standing, most_similar};
 use serde::Serialize;
 
 use crate::repair::findings_of;
@@ -146,7 +146,9 @@ impl Survey {
         if !diagnoses.is_empty() {
             return Ok(Answer { corrected: None, diagnoses });
         }
-        let Some(similar) = self.with_sightings(true, |sightings| most_similar(name, sightings)) else {
+        let Some(similar) = self.with_sightings(true, |sightings| {
+            most_similar(name, sightings.iter().flat_map(names)).map(str::to_owned)
+        }) else {
             let message =
                 format!("no skill is called `{name}`, in any agent's folder or elsewhere in the project");
             return Err(Reason::new(
@@ -378,17 +380,4 @@ fn names<'a>(sighting: &'a Sighting) -> impl Iterator<Item = &'a str> {
             [Some(skill.name.as_str()), skill.fields.name.as_deref(), skill.name.rsplit(':').next(), folder];
         own.into_iter().flatten().chain(skill.aliases.iter().map(String::as_str))
     })
-}
-
-fn most_similar(name: &str, sightings: &[Sighting]) -> Option<String> {
-    let plain = |name: &str| jeito_core::portable_name(name).unwrap_or_else(|| name.to_owned());
-    let wanted = plain(name);
-    let distances = sightings.iter().flat_map(names).map(|known| {
-        let candidate = plain(known);
-        let is_part = wanted.len() >= 4 && candidate.contains(&wanted);
-        (strsim::osa_distance(&candidate, &wanted).min(if is_part { 3 } else { usize::MAX }), is_part, known)
-    });
-    let (distance, is_part, known) =
-        distances.min_by_key(|&(distance, is_part, known)| (distance, !is_part, known))?;
-    (is_part || distance <= (wanted.len() / 3).clamp(1, 3)).then(|| known.to_owned())
 }

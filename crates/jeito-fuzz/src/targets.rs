@@ -58,7 +58,10 @@ fn check(input: &[u8]) {
     survey.conform(Standard::Upload, &policy);
     for repair in survey.repairs(&policy, Safety::Unsafe) {
         if let Repair::Rewrite { after, .. } = repair {
-            assert!(Host::Jeito.parse(after.as_bytes()).fields.user_only || !Host::Jeito.parse(input).fields.user_only);
+            assert!(
+                Host::Jeito.parse(after.as_bytes()).fields.user_only
+                    || !Host::Jeito.parse(input).fields.user_only
+            );
         }
     }
 }
@@ -69,7 +72,9 @@ fn permissions(input: &[u8]) {
     for library in [Host::Jeito, Host::ClaudeCode].map(|host| PROJECT.library(host)) {
         for tool in ["Bash", "Read"] {
             let call = ToolCall::new(tool, &argument);
-            let allows = |permissions: &_| library.decide(permissions, &Conversation::default(), call).verdict == Verdict::Allow;
+            let allows = |permissions: &_| {
+                library.decide(permissions, &Conversation::default(), call).verdict == Verdict::Allow
+            };
             let mut permissions = library.permissions().unwrap();
             _ = permissions.add(Verdict::Allow, &granted, "the fuzzer");
             let was_allowed = allows(&permissions);
@@ -84,17 +89,22 @@ fn substitution(input: &[u8]) {
     let [body, arguments] = texts(input);
     PROJECT.write("SKILL.md", format!("{FRONTMATTER}Steps\n\n{body}"));
     let call = |host, caller, arguments| {
-        PROJECT.library(host).activate(&mut Conversation::default(), Call::new(caller, NAME).with_arguments(arguments))
+        PROJECT
+            .library(host)
+            .activate(&mut Conversation::default(), Call::new(caller, NAME).with_arguments(arguments))
     };
     for &host in Host::ALL {
-        for mut activation in [Caller::User, Caller::Model].into_iter().flat_map(|caller| call(host, caller, &arguments)) {
+        for mut activation in
+            [Caller::User, Caller::Model].into_iter().flat_map(|caller| call(host, caller, &arguments))
+        {
             activation.fill(|_| Ok::<_, ()>(String::new())).unwrap();
         }
     }
     let written = |activation: Activation| -> Vec<String> {
         activation.commands.iter().map(|command| activation.text[command.span.clone()].to_owned()).collect()
     };
-    let [bare, filled] = ["", &arguments].map(|arguments| call(Host::Jeito, Caller::User, arguments).map(written).unwrap_or_default());
+    let [bare, filled] = ["", &arguments]
+        .map(|arguments| call(Host::Jeito, Caller::User, arguments).map(written).unwrap_or_default());
     assert!(filled.iter().all(|command| bare.contains(command)));
 }
 
@@ -117,10 +127,13 @@ fn audit(input: &[u8]) {
 /// A probability is one, whatever the description and the prompt.
 fn prompt(input: &[u8]) {
     let [description, prompt] = texts(input);
-    PROJECT.write("SKILL.md", format!("---\ndescription: {}\n---\n{description}", jeito_check::yaml_string(&description)));
+    PROJECT.write(
+        "SKILL.md",
+        format!("---\ndescription: {}\n---\n{description}", jeito_check::yaml_string(&description)),
+    );
     let library = jeito_core::Library::discover(Host::Jeito, &PROJECT.environment);
     jeito_route::too_broad(&description);
-    assert_eq!(jeito_route::Router::lazy(&library).find(&prompt, 1), jeito_route::Router::new(&library).find(&prompt, 1));
+    assert_eq!(jeito_route::scan(&library, &prompt, 1), jeito_route::Router::new(&library).find(&prompt, 1));
     for (_, prediction) in Predictor::new(&library.catalog()).best(&prompt, 1) {
         assert!((0.0..=1.0).contains(&prediction.probability));
     }

@@ -1,6 +1,6 @@
 //! The text of a skill that is searched.
 
-use jeito_core::{Catalog, CatalogEntry, Library, Skill, Standing, State};
+use jeito_core::{Catalog, CatalogEntry, Library, Skill, Standing};
 
 use crate::exclusions;
 use crate::reader::{Language, Reader};
@@ -54,9 +54,7 @@ impl Entry {
     }
 
     pub(crate) fn shown(position: usize, catalog: &Catalog, entry: &CatalogEntry) -> Self {
-        let description =
-            if entry.state == State::NameOnly { String::new() } else { description_in(catalog.line(entry)) };
-        Self::new(position, &entry.skill.name, &description)
+        Self::new(position, &entry.skill.name, &unescaped(catalog.description(entry)))
     }
 
     /// The terms of the name and of what the skill is for.
@@ -116,31 +114,10 @@ pub(crate) fn by_name<'a>(skills: impl Iterator<Item = (usize, &'a Skill)>) -> V
     offered
 }
 
-/// A catalog's line is an XML element or an item of a list, which may end with the skill's path.
-fn description_in(line: &str) -> String {
-    let description = if line.trim_start().starts_with('<') {
-        let rest = line.split_once("<description>").unwrap_or_default().1;
-        rest.rsplit_once("</description>").unwrap_or_default().0
-    } else {
-        let rest = line.split_once(": ").unwrap_or_default().1;
-        rest.rsplit_once(" (file: ").map_or(rest, |(description, _)| description)
-    };
+/// A model reads through the escapes of markup.
+fn unescaped(description: &str) -> String {
     let entities =
         [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&#39;", "'"), ("&amp;", "&")];
     let escaped = entities.iter().filter(|_| description.contains('&'));
     escaped.fold(description.to_owned(), |text, (entity, mark)| text.replace(entity, mark))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn markup_is_not_description() {
-        for line in [
-            "- kit:garden (garden): Sorts: <seeds>",
-            "- garden: Sorts: &lt;seeds&gt; (file: r0/garden/SKILL.md)",
-            "  <skill>\n<name>garden</name>\n<description>Sorts: &lt;seeds&gt;</description>\n</skill>",
-        ] {
-            assert_eq!(super::description_in(line), "Sorts: <seeds>");
-        }
-    }
 }

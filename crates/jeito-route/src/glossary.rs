@@ -1,16 +1,13 @@
 //! The Portuguese-English word list, read only once some text needs it.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+
 use std::cmp::Reverse;
 use std::sync::{LazyLock, OnceLock};
 
 use frostem::{Algorithm, Stemmer};
 
-use crate::words::{Term, TermMap, fold, words};
-
-/// How many words a thread keeps the lines of.
-const MOST_REMEMBERED: usize = 20_000;
+use crate::words::{fold, words};
 
 /// A shorter stem is shared by words that have nothing in common.
 const SHORTEST_STEM: usize = 3;
@@ -42,23 +39,25 @@ static LINES: LazyLock<Vec<Line>> = LazyLock::new(|| {
     lines
 });
 
-/// The longest phrase that the folded words `ahead` start with: its number of words, and its translations.
-pub(crate) fn look_up(ahead: &[Cow<str>]) -> Option<(usize, &'static str)> {
-    thread_local!(static RECENT: RefCell<TermMap<Vec<&'static Line>>> = RefCell::default());
-    let (word, following) = ahead.split_first()?;
-    RECENT.with_borrow_mut(|recent| {
-        if recent.len() >= MOST_REMEMBERED {
-            recent.clear();
-        }
-        let lines = recent.entry(Term::of(word.as_bytes())).or_insert_with(|| lines_for(word));
+/// The glossary's words and phrases that start with one word.
+pub(crate) struct Phrases(Vec<&'static Line>);
+
+impl Phrases {
+    /// Those of a folded `word`.
+    pub(crate) fn of(word: &str) -> Self {
+        Self(lines_for(word))
+    }
+
+    /// The longest one that goes on with the folded words `following`: its number of words, and its translations.
+    pub(crate) fn longest(&self, following: &[Cow<str>]) -> Option<(usize, &'static str)> {
         let is_next = |(wanted, next): (&Cow<str>, &Cow<str>)| {
             wanted.bytes().next() == next.bytes().next() && singular(wanted) == singular(next)
         };
-        let line = lines.iter().find(|line| {
+        let fits = |line: &&&Line| {
             line.rest.len() <= following.len() && line.rest.iter().zip(following).all(is_next)
-        })?;
-        Some((1 + line.rest.len(), line.english))
-    })
+        };
+        self.0.iter().find(fits).map(|line| (1 + line.rest.len(), line.english))
+    }
 }
 
 /// The lines that start with a form of `word`: phrases first, and then the closest forms.

@@ -16,10 +16,11 @@
 //!
 //! # A tour
 //!
-//! - A [`Router`] is a search engine: it reads names, descriptions and bodies, and gives [`Match`]es.
+//! - A [`Router`] is a search engine: it reads names, descriptions and bodies, and gives [`Match`]es. [`scan`] does
+//!   the same for one prompt.
 //! - A [`Predictor`] stands in for the model: it sees only the catalog, and gives a [`Prediction`] with a
-//!   [`Verdict`]. It also finds each [`Rivalry`].
-//! - [`too_broad`] looks at one description.
+//!   [`Verdict`].
+//! - [`rivals()`] finds each [`Rivalry`] among descriptions, and [`too_broad`] looks at one description.
 //!
 //! Text is cut into `words`, which a `reader` turns into terms, translating `portuguese` on the way. A prompt
 //! becomes a `query` and a skill an `entry`. An `index` shortlists the entries (a `sieve` builds one for a single prompt), and `signals` measures each of
@@ -53,8 +54,8 @@ mod words;
 
 pub use broad::too_broad;
 pub use predictor::{Prediction, Predictor, Verdict};
-pub use rivals::Rivalry;
-pub use router::{Match, Router};
+pub use rivals::{Rivalry, rivals};
+pub use router::{Match, Router, scan};
 
 /// What the programs in `examples` need to make the shipped figures. Not a stable interface.
 #[doc(hidden)]

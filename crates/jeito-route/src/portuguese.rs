@@ -1,11 +1,15 @@
 //! Telling Portuguese from English, and putting it into English word by word.
 
 use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
-use crate::glossary;
+use crate::glossary::{self, Phrases};
 use crate::reader::{Language, Sense, is_english, is_stop_word, stem};
-use crate::words::{fold, is_among, offset, word_list, words};
+use crate::words::{Term, TermMap, fold, is_among, offset, word_list, words};
 
+/// How many words a thread keeps the meanings of.
+const MOST_REMEMBERED: usize = 20_000;
 /// How many words are enough to tell a text's language.
 const SAMPLE: usize = 48;
 /// With this many more English small words than Portuguese ones, the rest need not be read.
@@ -75,7 +79,7 @@ impl Language {
                 word.is_ascii()
                     && word.len() > 3
                     && !is_english(&word)
-                    && glossary::look_up(&[word]).is_some()
+                    && Meanings::of(&word).phrases.longest(&[]).is_some()
             };
             if words(text).take(SAMPLE).map(fold).any(is_portuguese) {
                 Self::Portuguese
@@ -86,13 +90,33 @@ impl Language {
     }
 }
 
+/// What a folded word can mean. Finding out takes several stemmings, so it is remembered.
+struct Meanings {
+    phrases: Phrases,
+    guesses: OnceCell<Vec<String>>,
+}
+
+impl Meanings {
+    fn of(word: &str) -> Rc<Self> {
+        thread_local!(static RECENT: RefCell<TermMap<Rc<Meanings>>> = RefCell::default());
+        RECENT.with_borrow_mut(|recent| {
+            if recent.len() >= MOST_REMEMBERED {
+                recent.clear();
+            }
+            let new = || Rc::new(Self { phrases: Phrases::of(word), guesses: OnceCell::new() });
+            recent.entry(Term::of(word.as_bytes())).or_insert_with(new).clone()
+        })
+    }
+}
+
 pub(crate) fn translate<'a>(text: &'a str, each: &mut dyn FnMut(Sense<'a, '_>)) {
     let typed: Vec<&str> = words(text).collect();
     let folded: Vec<Cow<str>> = typed.iter().copied().map(fold).collect();
 
     let mut at = 0;
     while let Some(word) = folded.get(at) {
-        let found = glossary::look_up(&folded[at..]);
+        let meanings = Meanings::of(word);
+        let found = meanings.phrases.longest(&folded[at + 1..]);
         let length = found.map_or(1, |(length, _)| length);
         let last = typed[at + length - 1];
         let phrase = &text[offset(text, typed[at])..offset(text, last) + last.len()];
@@ -113,18 +137,18 @@ pub(crate) fn translate<'a>(text: &'a str, each: &mut dyn FnMut(Sense<'a, '_>)) 
                     offer(word);
                 }
             }
-            None if is_english(word) => offer(word),
-            None => {
-                let singular = glossary::singular(word);
-                cognate(&singular).as_deref().map(&mut offer);
-                offer(word);
-                let root = glossary::stem(word);
-                if root != stem(word) {
-                    offer(&root);
-                }
-            }
+            None => meanings.guesses.get_or_init(|| guesses(word)).iter().for_each(|guess| offer(guess)),
         }
     }
+}
+
+/// The English for a word that the glossary lacks, the likeliest first.
+fn guesses(word: &str) -> Vec<String> {
+    if is_english(word) {
+        return vec![word.to_owned()];
+    }
+    let root = Some(glossary::stem(word)).filter(|root| *root != stem(word));
+    cognate(&glossary::singular(word)).into_iter().chain([word.to_owned()]).chain(root).collect()
 }
 
 fn cognate(word: &str) -> Option<String> {

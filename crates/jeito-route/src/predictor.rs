@@ -12,7 +12,7 @@ use crate::index::{Index, Scores};
 use crate::model::{Contest, Demand, Weights};
 use crate::query::Query;
 use crate::reader::{Language, Reader, read_all};
-use crate::rivals::{self, Rivalry};
+
 use crate::signals::{Profile, Signals, strengths};
 
 /// How many of the best matches get a close look as rivals.
@@ -139,11 +139,6 @@ impl Predictor {
         predictions.sort_by(|a, b| b.1.probability.total_cmp(&a.1.probability));
         predictions.truncate(top);
         predictions
-    }
-
-    /// The pairs of skills that are described so alike that they compete for the same prompts, in the library's order.
-    pub fn rivals(&self) -> Vec<Rivalry> {
-        rivals::among(&self.entries, &self.index)
     }
 
     /// What [`Self::predict`] would weigh.

@@ -1,13 +1,14 @@
 //! Finding skills that are described alike, without comparing all pairs.
 
+use jeito_core::Skill;
 use rayon::prelude::*;
 
-use crate::entry::Entry;
-use crate::index::Index;
+use crate::entry::{Entry, by_name};
+
 use crate::reader::{Reader, read_all};
 use crate::signals::strengths;
 use crate::vocabulary::Figures;
-use crate::words::Term;
+use crate::words::{Term, TermMap};
 
 /// Two entries are compared only if one term is among this many of the weightiest of both.
 const KEY_TERMS: usize = 6;
@@ -23,7 +24,7 @@ const MOST_WORDS: usize = 6;
 /// Two skills that compete for the same prompts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rivalry {
-    /// The position in the library of the one that comes first.
+    /// The position of the one that comes first.
     pub first: usize,
     /// That of the other.
     pub second: usize,
@@ -68,16 +69,22 @@ impl Vector {
         other.name.iter().all(|&term| self.weight(term).is_some() || self.name.contains(&term))
     }
 
-    fn key_terms(&self, index: &Index) -> Vec<Term> {
-        let mut shared: Vec<_> = self.weights.iter().filter(|&&(term, _)| index.holders(term) > 1).collect();
+    fn key_terms(&self, holders: &TermMap<u32>) -> Vec<Term> {
+        let mut shared: Vec<_> = self.weights.iter().filter(|(term, _)| holders[term] > 1).collect();
         shared.sort_by(|a, b| b.1.total_cmp(&a.1));
         shared.into_iter().take(KEY_TERMS).map(|&(term, _)| term).collect()
     }
 }
 
-pub(crate) fn among(entries: &[Entry], index: &Index) -> Vec<Rivalry> {
-    let vectors = read_all(entries, |reader, entry| Vector::new(entry, reader));
-    let alike = candidates(&vectors, index).into_par_iter().with_min_len(1024).filter_map(|(a, b)| {
+/// The pairs of `skills` that are described so alike that they compete for the same prompts, in their order.
+pub fn rivals(skills: &[&Skill]) -> Vec<Rivalry> {
+    let read = |reader: &mut Reader, &(position, skill): &(usize, &Skill)| {
+        let entry = Entry::uncut(position, skill);
+        (Vector::new(&entry, reader), entry)
+    };
+    let (vectors, entries): (Vec<_>, Vec<_>) =
+        read_all(&by_name(skills.iter().copied().enumerate()), read).into_iter().unzip();
+    let alike = candidates(&vectors).into_par_iter().with_min_len(1024).filter_map(|(a, b)| {
         let cosine = vectors[a].cosine(&vectors[b]);
         // Skills from one template differ only in their subject, which is enough for a model.
         let share_subject = || vectors[a].has_name_of(&vectors[b]) || vectors[b].has_name_of(&vectors[a]);
@@ -102,10 +109,13 @@ pub(crate) fn among(entries: &[Entry], index: &Index) -> Vec<Rivalry> {
     rivalries
 }
 
-fn candidates(vectors: &[Vector], index: &Index) -> Vec<(usize, usize)> {
-    let mut filed = Vec::new();
+fn candidates(vectors: &[Vector]) -> Vec<(usize, usize)> {
+    let (mut filed, mut holders) = (Vec::new(), TermMap::default());
+    for &(term, _) in vectors.iter().flat_map(|vector| &vector.weights) {
+        *holders.entry(term).or_default() += 1;
+    }
     for (entry, vector) in vectors.iter().enumerate() {
-        let keys = vector.key_terms(index);
+        let keys = vector.key_terms(&holders);
         // Entries with the same key terms, and then with the same terms, end up side by side.
         let digest =
             |terms: &mut dyn Iterator<Item = Term>| terms.fold(0, |digest, term| digest ^ term.short());

@@ -1,10 +1,5 @@
 //! Search: the skills that suit a prompt, best first.
 
-use std::borrow::Borrow;
-
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use jeito_core::{Library, Skill};
 use rayon::prelude::*;
 
@@ -19,23 +14,17 @@ use crate::words::Term;
 
 /// How many skills get a close look.
 const SHORTLIST: usize = 16;
-/// Indexing costs about as much as this many scans.
-const SCANS_BEFORE_INDEXING: usize = 4;
-/// For more skills than this, an index beside the texts would take too much memory.
-const MOST_HELD_TWICE: usize = 40_000;
 /// How many skills are read at a time while indexing.
 const BATCH: usize = 4096;
 
 /// Ranks the skills that the model is offered, by name, description and body.
-pub struct Router(Source);
+pub struct Router {
+    indexes: Indexes,
+    details: Vec<Details>,
+}
 
 /// Entries with their scores, best first.
 type Scored = Vec<(usize, f32)>;
-
-enum Source {
-    Indexed(Indexed),
-    Scanned { texts: Vec<Text>, scans: AtomicUsize, indexed: OnceLock<Indexed> },
-}
 
 /// A skill that suits a prompt.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,94 +38,77 @@ pub struct Match {
 }
 
 impl Router {
-    /// Indexes the skills, for many prompts.
+    /// Indexes the skills, for many prompts. For a few, [`scan`] is quicker.
     pub fn new(library: &Library) -> Self {
-        let offered = by_name(library.skills().iter().enumerate());
-        Self(Source::Indexed(Indexed::new(&offered, |&(position, skill)| {
-            Text::read(library, position, skill)
-        })))
-    }
-
-    /// Gives the same results as [`Self::new`], and the first of them sooner.
-    ///
-    /// It scans the skills for the words of each prompt, and indexes them only if the prompts keep coming and the
-    /// library is not huge. Nothing is stored, so nothing can be stale.
-    pub fn lazy(library: &Library) -> Self {
-        let offered = by_name(library.skills().iter().enumerate());
-
-        let texts = offered
-            .par_iter()
-            .with_min_len(32)
-            .map(|&(position, skill)| Text::read(library, position, skill));
-        Self(Source::Scanned { texts: texts.collect(), scans: AtomicUsize::new(0), indexed: OnceLock::new() })
+        let read = |reader: &mut Reader, &(position, skill): &(usize, &Skill)| {
+            let text = Text::read(library, position, skill);
+            let body = text.body.terms(reader);
+            (text.strengths(&text.entry.terms(reader), &body), Details::new(&text, &body, reader))
+        };
+        let mut router = Self { indexes: Indexes::default(), details: Vec::new() };
+        for batch in by_name(library.skills().iter().enumerate()).chunks(BATCH) {
+            for (strengths, details) in read_all(batch, read) {
+                router.indexes.add(&strengths);
+                router.details.push(details);
+            }
+        }
+        router
     }
 
     /// Up to `top` skills that share a word with `prompt`, best first. A smaller `top` gives the start of the same list.
     pub fn find(&self, prompt: &str, top: usize) -> Vec<Match> {
         let query = Query::new(prompt);
-        self.search(&query, top, |indexes, mut shortlist, rest| {
-            let weights = Weights::shipped();
-            shortlist.sort_by(|a, b| b.score(weights).total_cmp(&a.score(weights)));
-            let close = shortlist.iter().map(|found| (found.entry, positive(found.score(weights))));
-            // The rest keep the index's order, below the last that had a close look.
-            let last = close.clone().next_back().map_or(0.0, |(_, score)| score);
-            let distant = rest.iter().map(|&(entry, score)| (entry, last * (score / rest[0].1)));
-            let found = close.chain(distant).take(top);
-            found
-                .map(|(entry, score)| Match {
-                    skill: indexes.skills[entry],
-                    score,
-                    words: indexes.matched(&query, entry),
-                })
-                .collect()
-        })
+        let (best, rest) = self.indexes.best(&query, top);
+        self.indexes.ranked(&query, self.measure(&query, &best), &rest, top)
     }
 
     /// What [`Self::find`] would put in order.
     #[doc(hidden)]
     pub fn shortlist(&self, prompt: &str) -> Vec<Shortlisted> {
-        self.search(&Query::new(prompt), 0, |_, shortlist, _| shortlist)
+        let query = Query::new(prompt);
+        self.measure(&query, &self.indexes.best(&query, 0).0)
     }
 
-    fn search<T>(
-        &self,
-        query: &Query,
-        top: usize,
-        finish: impl FnOnce(&Indexes, Vec<Shortlisted>, &[(usize, f32)]) -> T,
-    ) -> T {
-        let indexed = match &self.0 {
-            Source::Indexed(indexed) => indexed,
-            Source::Scanned { texts, scans, .. }
-                if scans.fetch_add(1, Ordering::Relaxed) < SCANS_BEFORE_INDEXING
-                    || texts.len() > MOST_HELD_TWICE =>
-            {
-                let indexes = Indexes::scan(texts, query);
-                let (best, rest) = indexes.best(query, top);
-                let read = |reader: &mut Reader, &(entry, score): &(usize, f32)| {
-                    let details = Details::new(&texts[entry], &texts[entry].body.terms(reader), reader);
-                    details.measure(query, entry, indexes.skills[entry], score)
-                };
-                let shortlist =
-                    best.par_iter().with_min_len(SHORTLIST / 2).map_init(Reader::default, read).collect();
-                return finish(&indexes, shortlist, &rest);
-            }
-            Source::Scanned { texts, indexed, .. } => indexed.get().unwrap_or_else(|| {
-                // Built outside the lock: a thread of the pool that waited there could be needed for the building.
-                let built = Indexed::new(texts, |text| text);
-                indexed.get_or_init(|| built)
-            }),
-        };
-        let Indexed { indexes, details } = indexed;
-        let (best, rest) = indexes.best(query, top);
-        for &(entry, _) in &best {
-            details[entry].profile.touch();
-            details[entry].body.touch();
+    fn measure(&self, query: &Query, best: &Scored) -> Vec<Shortlisted> {
+        for &(entry, _) in best {
+            self.details[entry].profile.touch();
+            self.details[entry].body.touch();
         }
-        let shortlist = best
-            .into_iter()
-            .map(|(entry, score)| details[entry].measure(query, entry, indexes.skills[entry], score));
-        finish(indexes, shortlist.collect(), &rest)
+        let measured = |&(entry, score): &(usize, f32)| {
+            self.details[entry].measure(query, entry, self.indexes.skills[entry], score)
+        };
+        best.iter().map(measured).collect()
     }
+}
+
+/// What [`Router::find`] gives, without an index: each skill is searched for the prompt's words, and then let go.
+///
+/// It costs about a quarter of [`Router::new`]. Nothing is kept, so nothing can be stale.
+pub fn scan(library: &Library, prompt: &str, top: usize) -> Vec<Match> {
+    let (query, offered) = (Query::new(prompt), by_name(library.skills().iter().enumerate()));
+    let (sieve, mut indexes) = (Sieve::new(&query), Indexes::default());
+    let text = |entry: usize| Text::read(library, offered[entry].0, offered[entry].1);
+    let sifted = |reader: &mut Reader, entry| {
+        let (text, mut sift) = (text(entry), |part: &str, language| sieve.terms(reader, part, language));
+        text.strengths(&text.entry.terms_by(&mut sift), &text.body.terms_by(sift))
+    };
+    let found: Vec<Strengths> =
+        (0..offered.len()).into_par_iter().with_min_len(16).map_init(Reader::default, sifted).collect();
+    for strengths in found {
+        indexes.add(&strengths);
+    }
+    let (best, rest) = indexes.best(&query, top);
+    let measured = |reader: &mut Reader, &(entry, score): &(usize, f32)| {
+        let text = text(entry);
+        Details::new(&text, &text.body.terms(reader), reader).measure(
+            &query,
+            entry,
+            indexes.skills[entry],
+            score,
+        )
+    };
+    let shortlist = best.par_iter().with_min_len(SHORTLIST / 2).map_init(Reader::default, measured).collect();
+    indexes.ranked(&query, shortlist, &rest, top)
 }
 
 /// Keeps the order, and all but the weakest scores as they are.
@@ -196,21 +168,6 @@ struct Indexes {
 }
 
 impl Indexes {
-    /// The indexes of the query's terms alone.
-    fn scan(texts: &[Text], query: &Query) -> Self {
-        let sieve = Sieve::new(query);
-        let read = |reader: &mut Reader, text: &Text| {
-            let mut sift = |part: &str, language| sieve.terms(reader, part, language);
-            text.strengths(&text.entry.terms_by(&mut sift), &text.body.terms_by(sift))
-        };
-        let found: Vec<Strengths> = read_all(texts, read);
-        let mut indexes = Self::default();
-        for strengths in &found {
-            indexes.add(strengths);
-        }
-        indexes
-    }
-
     fn add(&mut self, strengths: &Strengths) {
         self.head.add(self.skills.len(), &strengths.head);
         self.whole.add(self.skills.len(), &strengths.whole);
@@ -231,35 +188,33 @@ impl Indexes {
         (best, rest)
     }
 
+    fn ranked(
+        &self,
+        query: &Query,
+        mut shortlist: Vec<Shortlisted>,
+        rest: &Scored,
+        top: usize,
+    ) -> Vec<Match> {
+        let weights = Weights::shipped();
+        shortlist.sort_by(|a, b| b.score(weights).total_cmp(&a.score(weights)));
+        let close = shortlist.iter().map(|found| (found.entry, positive(found.score(weights))));
+        // The rest keep the index's order, below the last that had a close look.
+        let last = close.clone().next_back().map_or(0.0, |(_, score)| score);
+        let distant = rest.iter().map(|&(entry, score)| (entry, last * (score / rest[0].1)));
+        let found = close.chain(distant).take(top);
+        found
+            .map(|(entry, score)| Match {
+                skill: self.skills[entry],
+                score,
+                words: self.matched(query, entry),
+            })
+            .collect()
+    }
+
     fn matched(&self, query: &Query, entry: usize) -> Vec<String> {
         query.words_by(|term| {
             let whole = self.whole.strength(term.term, entry)? * self.rarity_anywhere(term);
             Some(term.weight * (whole + self.head.strength(term.term, entry).unwrap_or(0.0) * term.rarity))
         })
-    }
-}
-
-#[derive(Default)]
-struct Indexed {
-    indexes: Indexes,
-    details: Vec<Details>,
-}
-
-impl Indexed {
-    fn new<'a, S: Sync, T: Borrow<Text>>(sources: &'a [S], text: impl Fn(&'a S) -> T + Sync) -> Self {
-        let read = |reader: &mut Reader, source| {
-            let text = text(source);
-            let text: &Text = text.borrow();
-            let body = text.body.terms(reader);
-            (text.strengths(&text.entry.terms(reader), &body), Details::new(text, &body, reader))
-        };
-        let mut indexed = Self::default();
-        for batch in sources.chunks(BATCH) {
-            for (strengths, details) in read_all(batch, read) {
-                indexed.indexes.add(&strengths);
-                indexed.details.push(details);
-            }
-        }
-        indexed
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use fastrand::Rng;
 use jeito_core::{Environment, Host, Library, State};
-use jeito_route::{Predictor, Router, Verdict, too_broad};
+use jeito_route::{Predictor, Router, Verdict, scan, too_broad};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -232,13 +232,13 @@ fn a_request_is_found_at_either_end_of_a_paste() {
 fn rivals_are_alike_and_few() {
     let twin = ("seed-garden", "Sorts seed packets by month of sowing. Use to plan a garden.", "");
     let library = Project::new(&[GARDEN, twin, SLACK, SHEETS]).library();
-    let rivals = Predictor::uncut(&library).rivals();
+    let rivals = jeito_route::rivals(&Vec::from_iter(library.skills()));
     assert_eq!(rivals.iter().map(|pair| (pair.first, pair.second)).collect::<Vec<_>>(), [(0, 1)]);
     assert!(rivals[0].words.contains(&"sowing".to_owned()));
 
     let names: Vec<String> = (0..100).map(|number| format!("garden-{number}")).collect();
     let copies: Vec<Text> = names.iter().map(|name| (name.as_str(), GARDEN.1, "")).collect();
-    let rivals = Predictor::uncut(&Project::new(&copies).library()).rivals();
+    let rivals = jeito_route::rivals(&Vec::from_iter(Project::new(&copies).library().skills()));
     assert!((50..=150).contains(&rivals.len()), "{}", rivals.len());
 }
 
@@ -268,12 +268,12 @@ fn scanning_equals_indexing() {
     for _ in 0..4 {
         let project = random_project(&mut random);
         let library = project.library();
-        let (indexed, reused) = (Router::new(&library), Router::lazy(&library));
+        let indexed = Router::new(&library);
         for length in 0..20 {
             let prompt = random_text(&mut random, length);
             let expected = indexed.find(&prompt, 40);
-            assert_eq!(Router::lazy(&library).find(&prompt, 40), expected, "{prompt}");
-            assert_eq!(reused.find(&prompt, 3), expected[..expected.len().min(3)], "{prompt}");
+            assert_eq!(scan(&library, &prompt, 40), expected, "{prompt}");
+            assert_eq!(scan(&library, &prompt, 3), expected[..expected.len().min(3)], "{prompt}");
             assert!(expected.is_sorted_by(|a, b| a.score >= b.score));
             assert!(expected.iter().all(|found| found.score > 0.0 && !found.words.is_empty()));
         }
@@ -306,11 +306,42 @@ fn any_text_gives_a_probability() {
     let mut random = Rng::with_seed(3);
     let library = random_project(&mut random).library();
     let predictor = Predictor::new(&library.catalog());
-    predictor.rivals();
+    jeito_route::rivals(&Vec::from_iter(library.skills()));
     for round in 0..1500 {
         let text = random_text(&mut random, if round % 100 == 0 { 3000 } else { round % 12 });
         assert!(too_broad(&text).is_none_or(|words| text.contains(words)));
         let prediction = predictor.predict(&text, round % library.skills().len());
         assert!(prediction.is_none_or(|prediction| (0.0..=1.0).contains(&prediction.probability)), "{text}");
+    }
+}
+
+#[test]
+fn markup_is_no_part_of_a_description() {
+    let project = Project::new(&[("garden", "Sorts <seed> packets & bulbs.", "")]);
+    fs::create_dir_all(project.0.path().join(".codex")).unwrap();
+    fs::write(project.0.path().join(".codex/config.toml"), "features.omit_skill_descriptions = false")
+        .unwrap();
+    let mut environment = project.environment();
+    environment.trusted = true;
+    for &host in Host::ALL {
+        let library = Library::discover(host, &environment);
+        let (_, best) =
+            Predictor::new(&library.catalog()).best("seed skill description file lt amp", 1).remove(0);
+        assert_eq!(best.matched, ["seed"], "{host}");
+    }
+}
+
+#[test]
+fn every_name_on_a_shared_line_is_seen() {
+    let project = Project::new(&ALL);
+    let mut environment = project.environment();
+    environment.budget = Some(1);
+    let library = Library::discover(Host::Copilot, &environment);
+    let catalog = library.catalog();
+    assert_eq!(catalog.text.lines().count(), 1);
+    for (at, entry) in
+        catalog.entries.iter().enumerate().filter(|(_, entry)| entry.skill.standing.is_offered())
+    {
+        assert!(Predictor::new(&catalog).predict(&entry.skill.name, at).is_some(), "{}", entry.skill.name);
     }
 }

@@ -223,7 +223,7 @@ impl Session {
     fn search(&mut self, query: &str) -> String {
         let found = search_skills(
             &self.library,
-            self.router.get_or_insert_with(|| Router::lazy(&self.library)),
+            self.router.get_or_insert_with(|| Router::new(&self.library)),
             query,
         );
         self.ledger.catalog += self.tokens(&found);

@@ -27,7 +27,7 @@ fn check(subject: &Subject) -> Vec<Finding> {
         return Vec::new();
     }
     let hosts = subject
-        .hosts_where(|view| view.host().honours("disable-model-invocation") && view.host() != Host::Jeito);
+        .hosts_where(|view| view.host().honours("disable-model-invocation") && view.host().is_predicted());
     let message = "the skill is closed to both the user and the model, so nobody can call it";
     let hint = "keep `disable-model-invocation: true` for people only, or `user-invocable: false` for the model only";
     let severity = if hosts.is_empty() { Severity::Advice } else { Severity::Warning };

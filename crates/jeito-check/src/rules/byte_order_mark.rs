@@ -1,22 +1,18 @@
 use jeito_core::Rule;
 
-use super::{Check, Lint};
+use super::Lint;
+use crate::Stage;
+use crate::cause::Cause;
 use crate::fix::Fix;
 use crate::subject::Subject;
-use crate::{Finding, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Some Windows editors put this invisible mark first. Codex then finds no frontmatter, and the \
         specification's validator refuses the file.",
     stage: Some(Stage::Parsed),
-    check: Check::Skill(check),
-    ..Lint::reported(Rule::ByteOrderMark)
+    ..Lint::fixed(Rule::ByteOrderMark, fix)
 };
 
-fn check(subject: &Subject) -> Vec<Finding> {
-    let fix = Fix::replace(0..'\u{feff}'.len_utf8(), "");
-    subject
-        .causes(Rule::ByteOrderMark)
-        .map(|cause| cause.finding(subject).with_fix(Some(fix.clone())))
-        .collect()
+fn fix(_: &Subject, cause: &Cause) -> Option<Fix> {
+    Some(Fix::replace(cause.span.clone()?, ""))
 }

@@ -1,10 +1,9 @@
-use std::collections::HashMap;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
 
-use jeito_core::Host;
-use jeito_route::Predictor;
+use jeito_core::{FileId, Host, Skill, Standing};
 
 use super::{Check, Example, Lint};
+use crate::subject::Sighting;
 use crate::survey::Scene;
 use crate::words::listed;
 use crate::{Finding, Severity};
@@ -25,47 +24,39 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn check(scene: &Scene) -> Vec<Finding> {
-    let checked: HashMap<_, &Path> = scene
-        .sightings
-        .iter()
-        .map(|sighting| (sighting.skill().file_id(), &*sighting.skill().path))
-        .collect();
-    let (mut findings, mut positions) = (Vec::<Finding>::new(), HashMap::new());
-    // Hosts that offer the same skills share one search.
-    let mut searched: HashMap<Vec<_>, Vec<_>> = HashMap::new();
-    for library in scene.survey.libraries() {
-        let offered = library.skills().iter().filter(|skill| skill.standing.is_offered());
-        let mut key: Vec<_> = offered.map(|skill| (&skill.name, &skill.description, &skill.path)).collect();
-        key.sort_unstable();
-        let rivalries = searched.entry(key).or_insert_with(|| {
-            let pairs = Predictor::uncut(library).rivals().into_iter();
-            pairs
-                .map(|pair| ([pair.first, pair.second].map(|at| &library.skills()[at]), pair.words))
-                .collect()
-        });
-        for (mut pair, words) in rivalries.iter().map(|(pair, words)| (*pair, words)) {
+    let checked: HashMap<FileId, &Sighting> =
+        scene.sightings.iter().map(|sighting| (sighting.views[0].entry.skill.file_id(), sighting)).collect();
+    let mut reported = HashSet::new();
+    let mut findings = Vec::new();
+    for libraries in scene.survey.projects() {
+        // One search serves all hosts: each file takes part once, as the first host that describes it reads it.
+        let (mut skills, mut offering) = (Vec::new(), HashMap::<FileId, Vec<Host>>::new());
+        for library in libraries {
+            for skill in library.skills().iter().filter(|skill| skill.standing == Standing::Offered) {
+                let hosts = offering.entry(skill.file_id()).or_default();
+                skills.extend(hosts.is_empty().then_some(skill));
+                hosts.push(library.host());
+            }
+        }
+        for rivalry in jeito_route::rivals(&skills) {
+            let mut pair = [skills[rivalry.first], skills[rivalry.second]];
             pair.sort_by_key(|skill| (!checked.contains_key(&skill.file_id()), &skill.name));
-            // Copies under one name are another rule's matter.
-            let Some(path) = checked.get(&pair[0].file_id()).filter(|_| pair[0].name != pair[1].name) else {
-                continue;
-            };
-            let position = *positions.entry(pair.map(jeito_core::Skill::file_id)).or_insert(findings.len());
-            if position == findings.len() {
-                let (rival, shared) = (pair[1], listed(words.iter().take(5).map(String::as_str)));
+            let (files, rival) = (pair.map(Skill::file_id), pair[1]);
+            let hosts: Vec<Host> = offering[&files[0]]
+                .iter()
+                .copied()
+                .filter(|host| offering[&files[1]].contains(host))
+                .collect();
+            if let Some(own) = checked.get(&files[0]).filter(|_| !hosts.is_empty() && reported.insert(files))
+            {
+                let shared = listed(rivalry.words.iter().take(5));
                 let message = format!(
                     "it competes with `{}` ({}) for prompts about {shared}",
                     rival.name,
                     rival.path.display()
                 );
-                findings.push(Finding::new(
-                    Severity::Warning,
-                    path,
-                    message,
-                    "merge the two, or say in each description what sets it apart",
-                ));
-            }
-            if !findings[position].hosts.contains(&library.host()) {
-                findings[position].hosts.push(library.host());
+                let hint = "merge the two, or say in each description what sets it apart";
+                findings.push(Finding::new(Severity::Warning, &own.skill().path, message, hint).on(hosts));
             }
         }
     }

@@ -1,11 +1,11 @@
 use jeito_core::{Host, Rule};
 
-use super::{Check, Example, Lint};
+use super::{Example, Lint};
+use crate::Stage;
 use crate::cause::Cause;
 use crate::fix::Fix;
 use crate::markdown::line_around;
 use crate::subject::Subject;
-use crate::{Finding, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Claude Code ends the frontmatter at the next three hyphens, even inside quotes or a comment. The \
@@ -16,16 +16,8 @@ pub(super) const LINT: Lint = Lint {
         wrong: "---\nname: notes\ndescription: Drafts release notes --- use when a version is about to ship.\n---\nGroup the changes by kind.\n",
         right: "---\nname: notes\ndescription: Drafts release notes. Use when a version is about to ship.\n---\nGroup the changes by kind.\n",
     }),
-    check: Check::Skill(check),
-    ..Lint::reported(Rule::DashesInFrontmatter)
+    ..Lint::fixed(Rule::DashesInFrontmatter, fix)
 };
-
-fn check(subject: &Subject) -> Vec<Finding> {
-    subject
-        .causes(Rule::DashesInFrontmatter)
-        .map(|cause| cause.finding(subject).with_fix(fix(subject, cause)))
-        .collect()
-}
 
 fn fix(subject: &Subject, cause: &Cause) -> Option<Fix> {
     let (text, span) = (subject.text(), cause.span.as_ref()?);

@@ -1,11 +1,11 @@
 use jeito_core::{Host, Rule};
 
-use super::{Check, Example, Lint};
+use super::{Example, Lint};
+use crate::Stage;
 use crate::cause::Cause;
 use crate::fix::Fix;
 use crate::markdown::line_around;
 use crate::subject::Subject;
-use crate::{Finding, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Claude Code and Gemini CLI take the last value. The other agents drop the skill.",
@@ -15,16 +15,8 @@ pub(super) const LINT: Lint = Lint {
         wrong: "==> .agents/skills/notes/SKILL.md\n---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\nname: notes\n---\nGroup the changes by kind.\n",
         right: "==> .agents/skills/notes/SKILL.md\n---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n",
     }),
-    check: Check::Skill(check),
-    ..Lint::reported(Rule::DuplicateKey)
+    ..Lint::fixed(Rule::DuplicateKey, fix)
 };
-
-fn check(subject: &Subject) -> Vec<Finding> {
-    subject
-        .causes(Rule::DuplicateKey)
-        .map(|cause| cause.finding(subject).with_fix(fix(subject, cause)))
-        .collect()
-}
 
 /// Removes the earlier entry, which no host goes by.
 fn fix(subject: &Subject, cause: &Cause) -> Option<Fix> {

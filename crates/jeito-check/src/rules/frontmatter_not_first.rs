@@ -1,10 +1,10 @@
 use jeito_core::{Host, Rule};
 
-use super::{Check, Example, Lint};
+use super::{Example, Lint};
+use crate::Stage;
 use crate::cause::Cause;
 use crate::fix::{Change, Fix};
 use crate::subject::Subject;
-use crate::{Finding, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Even a blank line is enough. Claude Code then loads the skill with no fields, so that a \
@@ -15,16 +15,8 @@ pub(super) const LINT: Lint = Lint {
         wrong: "\n---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n",
         right: "---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n",
     }),
-    check: Check::Skill(check),
-    ..Lint::reported(Rule::FrontmatterNotFirst)
+    ..Lint::fixed(Rule::FrontmatterNotFirst, fix)
 };
-
-fn check(subject: &Subject) -> Vec<Finding> {
-    subject
-        .causes(Rule::FrontmatterNotFirst)
-        .map(|cause| cause.finding(subject).with_fix(fix(subject, cause)))
-        .collect()
-}
 
 /// Removes blank space, and moves anything else below the frontmatter.
 fn fix(subject: &Subject, cause: &Cause) -> Option<Fix> {

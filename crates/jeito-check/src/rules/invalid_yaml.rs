@@ -1,11 +1,11 @@
 use jeito_core::{Host, Rule};
 
-use super::{Check, Example, Lint};
+use super::{Example, Lint};
+use crate::Stage;
 use crate::cause::Cause;
 use crate::fix::{Change, Fix};
 use crate::markdown::line_around;
 use crate::subject::Subject;
-use crate::{Finding, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "The usual cause is a colon and a space in unquoted text. Each agent repairs some faults and not \
@@ -16,16 +16,8 @@ pub(super) const LINT: Lint = Lint {
         wrong: "---\nname: notes\ndescription: Drafts release notes: use when a version is about to ship.\ndisable-model-invocation: true # by hand only\n---\nGroup the changes by kind.\n",
         right: "---\nname: notes\ndescription: \"Drafts release notes: use when a version is about to ship.\"\ndisable-model-invocation: true # by hand only\n---\nGroup the changes by kind.\n",
     }),
-    check: Check::Skill(check),
-    ..Lint::reported(Rule::InvalidYaml)
+    ..Lint::fixed(Rule::InvalidYaml, fix)
 };
-
-fn check(subject: &Subject) -> Vec<Finding> {
-    subject
-        .causes(Rule::InvalidYaml)
-        .map(|cause| cause.finding(subject).with_fix(fix(subject, cause)))
-        .collect()
-}
 
 fn fix(subject: &Subject, cause: &Cause) -> Option<Fix> {
     let (text, span) = (subject.text(), cause.span.as_ref()?);

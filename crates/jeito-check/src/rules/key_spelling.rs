@@ -1,10 +1,10 @@
 use jeito_core::{Host, Rule};
 
-use super::{Check, Example, Lint};
+use super::{Example, Lint};
+use crate::Stage;
 use crate::cause::Cause;
 use crate::fix::Fix;
 use crate::subject::Subject;
-use crate::{Finding, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Agents match keys exactly and ignore the rest, so a misspelt `disable-model-invocation` protects \
@@ -15,16 +15,8 @@ pub(super) const LINT: Lint = Lint {
         wrong: "---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\ndisable_model_invocation: true\n---\nGroup the changes by kind.\n",
         right: "---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\ndisable-model-invocation: true\n---\nGroup the changes by kind.\n",
     }),
-    check: Check::Skill(check),
-    ..Lint::reported(Rule::KeySpelling)
+    ..Lint::fixed(Rule::KeySpelling, fix)
 };
-
-fn check(subject: &Subject) -> Vec<Finding> {
-    subject
-        .causes(Rule::KeySpelling)
-        .map(|cause| cause.finding(subject).with_fix(fix(subject, cause)))
-        .collect()
-}
 
 fn fix(_: &Subject, cause: &Cause) -> Option<Fix> {
     let field = cause.field?;

@@ -1,10 +1,11 @@
 use jeito_core::{Host, Rule};
 
-use super::{Check, Example, Lint};
+use super::{Example, Lint};
+use crate::Stage;
+use crate::cause::Cause;
 use crate::fix::Fix;
 use crate::spec::name_fault;
 use crate::subject::Subject;
-use crate::{Finding, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Claude Code, Codex and Copilot CLI fall back on the folder's name. OpenCode and Gemini CLI drop \
@@ -15,15 +16,10 @@ pub(super) const LINT: Lint = Lint {
         wrong: "---\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n",
         right: "---\nname: notes\ndescription: Drafts release notes from merged pull requests. Use when a version is about to ship.\n---\nGroup the changes by kind.\n",
     }),
-    check: Check::Skill(check),
-    ..Lint::reported(Rule::MissingName)
+    ..Lint::fixed(Rule::MissingName, fix)
 };
 
-fn check(subject: &Subject) -> Vec<Finding> {
-    subject.causes(Rule::MissingName).map(|cause| cause.finding(subject).with_fix(fix(subject))).collect()
-}
-
-fn fix(subject: &Subject) -> Option<Fix> {
+fn fix(subject: &Subject, _: &Cause) -> Option<Fix> {
     let is_plain = |name: &&str| {
         name_fault(name).is_none()
             && name.starts_with(char::is_alphabetic)

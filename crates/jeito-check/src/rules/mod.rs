@@ -74,6 +74,8 @@ mod wrong_folder;
 
 use jeito_core::{Host, Rule};
 
+use crate::cause::Cause;
+use crate::fix::Fix;
 use crate::spec::Submission;
 use crate::subject::Subject;
 use crate::survey::Scene;
@@ -114,6 +116,8 @@ pub struct Example {
 pub(crate) enum Check {
     /// The hosts' own reports, as they are.
     Reported(Rule),
+    /// The same, each with its fix.
+    Fixed(Rule, fn(&Subject, &Cause) -> Option<Fix>),
     Skill(fn(&Subject) -> Vec<Finding>),
     Library(fn(&Scene) -> Vec<Finding>),
     /// Only for a verdict on conformance.
@@ -228,17 +232,27 @@ impl Lint {
     const fn reported(rule: Rule) -> Self {
         Self::new(rule.name(), rule.summary(), Check::Reported(rule))
     }
+
+    const fn fixed(rule: Rule, fix: fn(&Subject, &Cause) -> Option<Fix>) -> Self {
+        Self::new(rule.name(), rule.summary(), Check::Fixed(rule, fix))
+    }
+
+    /// Its findings in one file.
+    pub(crate) fn run(&self, subject: &Subject) -> Vec<Finding> {
+        let findings = match self.check {
+            Check::Reported(rule) => subject.reported(rule),
+            Check::Fixed(rule, fix) => subject
+                .causes(rule)
+                .map(|cause| cause.finding(subject).with_fix(fix(subject, cause)))
+                .collect(),
+            Check::Skill(check) => check(subject),
+            Check::Library(_) | Check::Standard(_) | Check::Upload => Vec::new(),
+        };
+        findings.into_iter().map(|finding| Finding { rule: self.name, ..finding }).collect()
+    }
 }
 
 /// The findings of every lint that looks at one file.
 pub(crate) fn run(subject: &Subject) -> Vec<Finding> {
-    let of_one = |lint: &'static Lint| {
-        let findings = match lint.check {
-            Check::Reported(rule) => subject.reported(rule),
-            Check::Skill(check) => check(subject),
-            Check::Library(_) | Check::Standard(_) | Check::Upload => Vec::new(),
-        };
-        findings.into_iter().map(|finding| Finding { rule: lint.name, ..finding })
-    };
-    Lint::ALL.iter().flat_map(of_one).collect()
+    Lint::ALL.iter().flat_map(|lint| lint.run(subject)).collect()
 }

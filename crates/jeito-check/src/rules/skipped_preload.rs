@@ -1,6 +1,4 @@
-use std::path::Path;
-
-use jeito_core::{Host, Rule};
+use jeito_core::{Host, Preload, Rule};
 
 use super::{Check, Example, Lint};
 use crate::survey::Scene;
@@ -24,10 +22,11 @@ pub(super) const LINT: Lint = Lint {
 fn check(scene: &Scene) -> Vec<Finding> {
     let mut findings: Vec<Finding> = Vec::new();
     for library in scene.survey.libraries() {
-        // An installed plugin's agents are not the user's to mend.
-        let is_checked =
-            |path: &Path| scene.survey.covers(path) && !path.iter().any(|part| part == "plugins");
-        for preload in library.preloads().into_iter().filter(|preload| is_checked(&preload.path)) {
+        let is_checked = |preload: &Preload| {
+            scene.survey.covers(&preload.path)
+                && preload.plugin.as_ref().is_none_or(|plugin| !plugin.is_installed)
+        };
+        for preload in library.preloads().into_iter().filter(is_checked) {
             for (name, reason) in &preload.skipped {
                 let message = format!("the subagent starts without `{name}`: {}", reason.message);
                 let hint = if reason.rule == Rule::UserOnly {

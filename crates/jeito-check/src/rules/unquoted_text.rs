@@ -1,10 +1,10 @@
 use jeito_core::{Host, Rule};
 
-use super::{Check, Example, Lint};
+use super::{Example, Lint};
+use crate::Stage;
 use crate::cause::Cause;
 use crate::fix::Fix;
 use crate::subject::Subject;
-use crate::{Finding, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "In YAML a space and `#` start a comment, a leading `&` or `!` is a mark, and brackets make a \
@@ -15,16 +15,8 @@ pub(super) const LINT: Lint = Lint {
         wrong: "---\nname: notes\ndescription: Drafts release notes for the #releases channel. Use when a version ships.\n---\nGroup the changes by kind.\n",
         right: "---\nname: notes\ndescription: \"Drafts release notes for the #releases channel. Use when a version ships.\"\n---\nGroup the changes by kind.\n",
     }),
-    check: Check::Skill(check),
-    ..Lint::reported(Rule::UnquotedText)
+    ..Lint::fixed(Rule::UnquotedText, fix)
 };
-
-fn check(subject: &Subject) -> Vec<Finding> {
-    subject
-        .causes(Rule::UnquotedText)
-        .map(|cause| cause.finding(subject).with_fix(fix(subject, cause)))
-        .collect()
-}
 
 fn fix(subject: &Subject, cause: &Cause) -> Option<Fix> {
     let entry = subject.entry_at(cause.span.as_ref()?)?;

@@ -80,7 +80,7 @@ fn measure_queries(project: &Path, prompts: &[String], size: usize) {
     let (predictor, indexing) = time(|| Predictor::uncut(&library));
     row(size, "`Predictor::uncut`", indexing, "");
     row(size, "`Predictor::best`", each(&|prompt| _ = black_box(predictor.best(prompt, 3))), "");
-    row(size, "`Predictor::rivals`", time(|| predictor.rivals()).1, "");
+    row(size, "`rivals`", time(|| jeito_route::rivals(&Vec::from_iter(library.skills()))).1, "");
 }
 
 pub(crate) fn measure(corpus: &[&Skill], sizes: &[usize]) {
