@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use jeito_check::{Lint, Policy, Severity, Suppression};
-use jeito_core::{Environment, Host};
+use jeito_core::limits::STORED_BYTES;
+use jeito_core::stored::require_version;
+use jeito_core::{Environment, Host, read_text};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -71,8 +73,7 @@ impl Config {
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
-        let text = std::fs::read_to_string(path)
-            .map_err(|error| Failure::unusable(format!("{}: {error}", path.display()), "save it as UTF-8"))?;
+        let text = read_text(path, STORED_BYTES).map_err(Failure::from_reason)?.unwrap_or_default();
         let invalid = |offset: usize, cause: &str, hint: &str| {
             let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             Failure::unusable(format!("{}:{line}: {cause}", path.display()), hint)
@@ -84,18 +85,8 @@ impl Config {
                 "the file takes `hosts`, `[rules]` and `[[suppress]]` with `rule`, `path` and `reason`",
             )
         };
-        // The version first, so that a newer file is not faulted for its new keys.
-        if let Some(version) = toml::from_str::<Versioned>(&text)
-            .map_err(malformed)?
-            .version
-            .filter(|&version| version != VERSION)
-        {
-            let message = format!(
-                "{} has format version {version}, and this jeito reads version {VERSION}",
-                path.display()
-            );
-            return Err(Failure::unusable(message, "upgrade jeito"));
-        }
+        let version = toml::from_str::<Versioned>(&text).map_err(malformed)?.version;
+        require_version(path, version.unwrap_or(VERSION), VERSION).map_err(Failure::from_reason)?;
         let file: File = toml::from_str(&text).map_err(malformed)?;
         let rule = |name: &Spanned<String>| {
             let unknown = || {

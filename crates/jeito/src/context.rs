@@ -1,6 +1,7 @@
 //! The process's environment and options, turned into what the library needs.
 
 use std::cell::LazyCell;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use jeito_core::{Caller, Environment, Host, Library, Reason, Rule};
@@ -53,12 +54,19 @@ impl Context {
 
     /// The hosts to judge: those asked for, else those in `jeito.toml`, else those in use, else Claude Code.
     pub(crate) fn judged_hosts(&self) -> Result<Vec<Host>, Failure> {
+        self.judged_hosts_with(&[])
+    }
+
+    /// The same, taking the `recorded` ones as in use. A fresh clone has no home folder to tell that by.
+    pub(crate) fn judged_hosts_with(&self, recorded: &[Host]) -> Result<Vec<Host>, Failure> {
         let mut hosts = self.chosen_hosts.clone();
         if hosts.is_empty() {
             hosts = distinct(Config::find(&self.environment)?.hosts);
         }
         if hosts.is_empty() {
-            hosts.extend(Host::ALL.iter().filter(|host| host.is_in_use(&self.environment)));
+            hosts.extend(
+                Host::ALL.iter().filter(|host| recorded.contains(host) || host.is_in_use(&self.environment)),
+            );
         }
         if hosts.is_empty() {
             hosts.push(Host::ClaudeCode);
@@ -102,7 +110,7 @@ impl Context {
 
     /// Refuses another host for `command`: those are predicted, and never run.
     pub(crate) fn require_own_host(&self, command: &str) -> Result<(), Failure> {
-        self.chosen_hosts.iter().find(|&&host| host != Host::Jeito).map_or(Ok(()), |host| {
+        self.chosen_hosts.iter().find(|host| host.is_predicted()).map_or(Ok(()), |host| {
             Err(Failure::unusable(
                 format!("`{command}` works under Jeito's own rules, not those of {}", host.title()),
                 "leave out --host",
@@ -129,10 +137,18 @@ impl Context {
                 libraries.iter().flat_map(|library| library.named(&name)).map(|skill| skill.path.clone()),
             );
             if paths.len() == before {
-                return Err(Failure::unusable(
-                    format!("cannot use {}: {error}", path.display()),
-                    "give a skill's name, file or folder, or a folder above some",
-                ));
+                return Err(if path.components().count() == 1 && error.kind() == ErrorKind::NotFound {
+                    let known =
+                        libraries.iter().flat_map(|library| library.skills()).map(|skill| &*skill.name);
+                    Failure::from_reason(Reason::unknown_skill(
+                        format!("there is no skill or folder `{name}`"),
+                        &name,
+                        known,
+                    ))
+                } else {
+                    let hint = "give a skill's name, file or folder, or a folder above some";
+                    Failure::unusable(format!("cannot use {}: {error}", path.display()), hint)
+                });
             }
         }
         paths.dedup();

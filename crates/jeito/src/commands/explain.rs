@@ -35,10 +35,8 @@ fn summaries() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// What to try instead of the unknown rule `name`.
 pub(crate) fn suggestion(name: &str) -> String {
-    let closeness =
-        |(known, _): &(&str, &str)| if known.contains(name) { 0 } else { strsim::osa_distance(known, name) };
-    match summaries().min_by_key(closeness).filter(|closest| closeness(closest) <= 4) {
-        Some((similar, _)) => format!("did you mean `{similar}`?"),
+    match jeito_core::most_similar(name, summaries().map(|(known, _)| known)) {
+        Some(similar) => format!("did you mean `{similar}`?"),
         None => "`jeito explain` lists the rules".to_owned(),
     }
 }

@@ -1,10 +1,11 @@
 //! `jeito find`: the skills that best match a prompt.
 
+use std::cell::LazyCell;
 use std::io::{self, BufRead, BufReader, Write};
 
 use clap::Args;
 use jeito_core::Library;
-use jeito_route::{Match, Router};
+use jeito_route::{Match, Router, scan};
 use serde_json::json;
 
 use crate::context::Context;
@@ -25,18 +26,25 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
     let prompt = arguments.prompt.join(" ");
     context.for_each_host(output, |library, output| {
-        let router = Router::lazy(library);
         if prompt != "-" {
-            return Ok(write(&prompt, &router.find(&prompt, arguments.top), library, output)?);
+            return Ok(write(&prompt, &scan(library, &prompt, arguments.top), library, output)?);
         }
         let (mut input, mut line) = (BufReader::new(io::stdin()), Vec::new());
+        let (router, mut is_first) = (LazyCell::new(|| Router::new(library)), true);
         let unreadable =
             |error| Failure::unusable(format!("cannot read the prompts: {error}"), "give one a line");
-        while input.read_until(b'\n', &mut line).map_err(unreadable)? > 0 {
+        while !output.is_closed() && input.read_until(b'\n', &mut line).map_err(unreadable)? > 0 {
             let text = String::from_utf8_lossy(&line);
             let prompt = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
             output.heading(&one_line(prompt))?;
-            write(prompt, &router.find(prompt, arguments.top), library, output)?;
+            // An index pays only if more prompts follow.
+            let is_alone = std::mem::take(&mut is_first) && input.buffer().is_empty();
+            let matches = if is_alone {
+                scan(library, prompt, arguments.top)
+            } else {
+                router.find(prompt, arguments.top)
+            };
+            write(prompt, &matches, library, output)?;
             // A program that waits for each answer must get it before it asks again.
             if input.buffer().is_empty() {
                 output.stdout.flush()?;

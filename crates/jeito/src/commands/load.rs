@@ -73,7 +73,7 @@ impl Inline {
         activation: &mut Activation,
         output: &mut Output,
     ) -> Result<bool, Failure> {
-        if self.dry_run || library.host() != Host::Jeito || activation.commands.is_empty() {
+        if self.dry_run || library.host().is_predicted() || activation.commands.is_empty() {
             return Ok(false);
         }
         let environment = library.environment();

@@ -12,7 +12,7 @@ use super::check::json::JsonFinding;
 use crate::config::Config;
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::text::{one_line, some_of};
+use crate::output::text::{one_line, some_of, wrapped};
 use crate::output::{BAD, BOLD, DIM, GOOD, JsonPath, Output, WARN};
 
 #[derive(Args)]
@@ -101,7 +101,13 @@ fn write_journey(journey: &Journey, is_name_only: bool, output: &mut Output) -> 
             Outcome::NotReached => (DIM, "-"),
         };
         let titles: Vec<&str> = steps.iter().map(|step| step.stage.title()).collect();
-        writeln!(output.stdout, "  {} {}", paint.with(style, mark), titles.join(", "))?;
+        let room = Output::columns().map_or(usize::MAX, |columns| columns.saturating_sub(4));
+        writeln!(
+            output.stdout,
+            "  {} {}",
+            paint.with(style, mark),
+            wrapped(&titles.join(", "), room).join("\n    ")
+        )?;
         steps[0].findings.iter().try_for_each(|finding| write_finding(finding, output))?;
     }
     writeln!(

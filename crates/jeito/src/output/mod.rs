@@ -2,12 +2,13 @@
 
 pub(crate) mod github;
 mod json;
+mod pipe;
 pub(crate) mod remark;
 pub(crate) mod sarif;
 pub(crate) mod text;
 
 use std::fmt::{self, Display};
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -18,6 +19,7 @@ use serde::Serialize;
 use serde_json::json;
 
 pub(crate) use self::json::{JsonNote, JsonPath};
+use self::pipe::Pipe;
 use self::text::{one_line, visible};
 use crate::failure::Failure;
 
@@ -40,7 +42,7 @@ impl Paint {
 }
 
 pub(crate) struct Output {
-    pub(crate) stdout: BufWriter<StdoutLock<'static>>,
+    pub(crate) stdout: BufWriter<Pipe>,
     pub(crate) paint: Paint,
     pub(crate) is_json: bool,
     pub(crate) is_terminal: bool,
@@ -57,7 +59,7 @@ impl Output {
         Self {
             paint: Paint { has_colour: AutoStream::choice(&stdout) != ColorChoice::Never },
             is_terminal: stdout.is_terminal(),
-            stdout: BufWriter::with_capacity(64 << 10, stdout.lock()),
+            stdout: BufWriter::with_capacity(64 << 10, Pipe::new()),
             is_json,
             is_mid_line: false,
             shell_dir: std::env::current_dir().ok().filter(|dir| dir.parent().is_some()),
@@ -68,6 +70,11 @@ impl Output {
     /// The terminal's columns, if stdout is one.
     pub(crate) fn columns() -> Option<usize> {
         terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+    }
+
+    /// Whether the reader has gone, as far as the last flush shows.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.stdout.get_ref().is_closed
     }
 
     /// Prints what a model would receive: exactly into a pipe, and with controls made visible on a terminal.
@@ -81,11 +88,12 @@ impl Output {
         write!(self.stdout, "{}{ending}", visible(&text))
     }
 
-    /// Prints the next piece of a reply at once.
+    /// Prints the next piece of a reply at once. It fails once nobody reads, since each further piece costs money.
     pub(crate) fn stream(&mut self, text: &str) -> io::Result<()> {
         let text = if self.is_terminal { visible(text) } else { text.into() };
         self.stdout.write_all(text.as_bytes())?;
-        self.stdout.flush()
+        self.stdout.flush()?;
+        if self.is_closed() { Err(ErrorKind::BrokenPipe.into()) } else { Ok(()) }
     }
 
     /// Passes on what a script wrote to its stderr, as [`Self::verbatim`] does for stdout.
@@ -135,6 +143,9 @@ impl Output {
         if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
             return Ok(None);
         }
+        if self.is_closed() {
+            return Err(io::Error::other("the pipe closed before a question about it"));
+        }
         // What was typed before the question was shown is no answer to it.
         #[cfg(unix)]
         rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush)?;
@@ -146,10 +157,14 @@ impl Output {
 
     /// Prints `text` with its paths shortened, indented, and wrapped to the terminal if there is one.
     pub(crate) fn paragraph(&mut self, indent: usize, text: &str) -> io::Result<()> {
+        self.styled_paragraph(indent, Style::new(), text)
+    }
+
+    pub(crate) fn styled_paragraph(&mut self, indent: usize, style: Style, text: &str) -> io::Result<()> {
         let width = Self::columns().map_or(usize::MAX, |columns| columns.saturating_sub(indent).max(20));
         text::wrapped(&self.brief(text), width)
             .iter()
-            .try_for_each(|line| writeln!(self.stdout, "{:indent$}{line}", ""))
+            .try_for_each(|line| writeln!(self.stdout, "{:indent$}{}", "", self.paint.with(style, line)))
     }
 
     /// Prints one line of JSON.
@@ -186,14 +201,14 @@ impl Output {
 
     /// A remark on stderr, after whatever stdout has been given so far.
     fn aside(&mut self, text: fmt::Arguments) -> io::Result<()> {
-        self.stdout.flush()?;
+        let flushed = self.stdout.flush();
         // With stderr gone there is nowhere left to complain.
         _ = writeln!(
             anstream::stderr(),
             "{}{text}",
             if std::mem::take(&mut self.is_mid_line) { "\n" } else { "" }
         );
-        Ok(())
+        flushed
     }
 
     /// A fact about the result, such as its cost. JSON has these as keys instead.
@@ -253,7 +268,8 @@ impl Output {
 
     /// Reports how the command ended, and gives the exit status.
     pub(crate) fn finish(mut self, outcome: Result<(), Failure>) -> ExitCode {
-        let (message, hint) = match outcome.and_then(|()| Ok(self.stdout.flush()?)) {
+        let flushed = self.stdout.flush().map_err(Failure::Write);
+        let (message, hint) = match flushed.and(outcome) {
             Ok(()) => return ExitCode::SUCCESS,
             Err(Failure::Write(error)) if error.kind() == ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
             Err(Failure::Reported) => return ExitCode::FAILURE,
@@ -267,12 +283,7 @@ impl Output {
             }
             Err(Failure::Unusable { message, hint }) => (message, hint),
         };
-        _ = writeln!(
-            anstream::stderr(),
-            "{BAD}{BOLD}error:{BAD:#} {}\n  {DIM}help:{DIM:#} {}",
-            self.brief(&message),
-            self.brief(&hint)
-        );
+        _ = self.error(&message, &hint);
         ExitCode::from(2)
     }
 }

@@ -118,11 +118,27 @@ fn colour_is_for_terminals_that_want_it() {
 }
 
 #[test]
-fn a_closed_pipe_is_no_error() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = Sandbox::team().command(&["list"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty());
+fn a_closed_pipe_changes_no_status() {
+    for (command, status) in [("list", 0), ("check", 1)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output =
+            Sandbox::team().command(&[command]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr.len()), (Some(status), 0), "{command}");
+    }
+}
+
+#[test]
+fn every_command_suggests_the_name_that_was_meant() {
+    let sandbox = Sandbox::team();
+    for command in ["load", "why", "check", "test", "audit", "pack"] {
+        let answer = sandbox.run(&[command, "API_doc"]);
+        assert!(
+            answer.status != 0 && (answer.stdout + &answer.stderr).contains("id you mean `api-docs`?"),
+            "{command}"
+        );
+    }
+    assert!(sandbox.run(&["list", "--model", "sonet"]).stdout.contains("did you mean `sonnet`?"));
 }
 
 #[test]

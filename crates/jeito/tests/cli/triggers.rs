@@ -314,9 +314,28 @@ fn a_baseline_does_not_stop_guarding_in_silence() {
     assert_eq!(sandbox.run(&["sync", "--host", "claude-code,codex"]).status, 0);
     sandbox.run(&[&both[..], &["--accept"]].concat());
     std::fs::remove_dir_all(sandbox.root.join("project/.agents")).unwrap();
+    sandbox.file("project/jeito.toml", r#"hosts = ["claude-code"]"#);
     assert!(sandbox.run(&["test"]).stderr.contains("not tested: garden on codex"));
     let answer = sandbox.run(&both);
     assert!(answer.status == 1 && answer.stderr.contains("codex, which no longer has it"), "{answer:?}");
     sandbox.run(&[&both[..], &["--accept"]].concat());
     assert_eq!(sandbox.run(&both).status, 0);
+}
+
+#[test]
+fn a_baseline_that_never_ends_is_refused() {
+    let sandbox = garden();
+    std::os::unix::fs::symlink("/dev/zero", sandbox.root.join("project/jeito-baseline.json")).unwrap();
+    let answer = sandbox.run(&["test"]);
+    assert!(answer.status == 2 && answer.stderr.contains("not a regular file"), "{answer:?}");
+}
+
+#[test]
+fn a_fresh_clone_tests_the_hosts_of_its_baseline() {
+    let sandbox = garden();
+    assert_eq!(sandbox.run(&["test", "--accept", "--host", "claude-code,opencode"]).status, 0);
+    assert_eq!(
+        column(&sandbox.json(&["test"]), "host"),
+        json!(["claude-code", "claude-code", "opencode", "opencode"])
+    );
 }

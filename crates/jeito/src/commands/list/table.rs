@@ -60,16 +60,12 @@ pub(super) fn write(
             .paragraph(0, &format!("… and {}: jeito list --all", counted(all - rows.len(), "more skill")))?;
     }
     let files = if shows_files { ", files on demand" } else { "" };
-    if !columns.figures.is_empty() {
-        writeln!(
-            output.stdout,
-            "{}",
-            paint.with(
-                DIM,
-                format_args!("Estimated tokens: catalog in every request, body when called{files}.")
-            )
-        )?;
-    }
+    let legend = if columns.figures.is_empty() {
+        "A wider terminal, or fewer hosts, shows costs and use.".to_owned()
+    } else {
+        format!("Estimated tokens: catalog in every request, body when called{files}.")
+    };
+    output.styled_paragraph(0, DIM, &legend)?;
     writeln!(output.stdout)
 }
 

@@ -85,7 +85,18 @@ impl Report<'_> {
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
     let environment = &context.environment;
     let selection = Selection { skills: arguments.skills.clone(), queries: arguments.queries.clone() };
-    let hosts = context.judged_hosts()?;
+    let file = arguments
+        .baseline
+        .as_ref()
+        .map_or_else(|| environment.project_root().join(Baseline::FILE), |file| environment.resolve(file));
+    if arguments.baseline.is_some() && !file.exists() && !arguments.accept && !arguments.live {
+        return Err(Failure::unusable(
+            format!("there is no baseline {}", file.display()),
+            "check the path, or write it with --accept",
+        ));
+    }
+    let before = Baseline::read(&file).map_err(Failure::from_reason)?;
+    let hosts = context.judged_hosts_with(&before.hosts())?;
     let mut plan = Plan::new(environment, &hosts, &selection).map_err(Failure::from_reason)?;
     let mut cases = plan.predict();
     if arguments.queries.is_some()
@@ -102,17 +113,6 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
             r#"beside a skill, write evals/eval_queries.json as [{"query": "…", "should_trigger": true}, …]"#,
         ));
     }
-    let file = arguments
-        .baseline
-        .as_ref()
-        .map_or_else(|| environment.project_root().join(Baseline::FILE), |file| environment.resolve(file));
-    if arguments.baseline.is_some() && !file.exists() && !arguments.accept && !arguments.live {
-        return Err(Failure::unusable(
-            format!("there is no baseline {}", file.display()),
-            "check the path, or write it with --accept",
-        ));
-    }
-    let before = Baseline::read(&file).map_err(Failure::from_reason)?;
     let mut baseline = before.clone();
     let named = || context.discover(Host::Jeito).model(None, None).map(|model| model.id);
     let model = environment.model.as_ref().and_then(|_| named());
@@ -208,7 +208,8 @@ fn account_for_untested(
     if !others.is_empty() {
         let message =
             format!("in the baseline, and not tested: {}", some_of(others.iter().map(String::as_str), 5));
-        let hint = "name every host under `hosts` in jeito.toml; if the skill or its prompts are gone, run with --accept";
+        let hint =
+            "add its host to `hosts` in jeito.toml; if the skill or its prompts are gone, run with --accept";
         plan.remarks.push(Reason::new(Rule::Drift, message, hint));
     }
 }
