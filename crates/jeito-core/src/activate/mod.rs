@@ -35,12 +35,15 @@ pub struct Call<'a> {
     pub skill: &'a str,
     /// The arguments, as one string.
     pub arguments: &'a str,
+    /// Arguments that came apart, as from a form: each is one word, whatever it holds. They stand before
+    /// [`Self::arguments`]. Only the `jeito` host takes them.
+    pub values: &'a [String],
 }
 
 impl<'a> Call<'a> {
     /// A call without arguments.
     pub fn new(caller: Caller<'a>, skill: &'a str) -> Self {
-        Self { caller, skill, arguments: "" }
+        Self { caller, skill, arguments: "", values: &[] }
     }
 
     /// A call by the user.
@@ -57,6 +60,12 @@ impl<'a> Call<'a> {
     #[must_use]
     pub fn with_arguments(self, arguments: &'a str) -> Self {
         Self { arguments, ..self }
+    }
+
+    /// The same call with [`values`](Self::values).
+    #[must_use]
+    pub fn with_values(self, values: &'a [String]) -> Self {
+        Self { values, ..self }
     }
 }
 
@@ -215,9 +224,8 @@ impl Library {
         }
         let request = Request { call, skill, document: &document, conversation, library: &self.skills };
         self.profile.permit(&request)?;
-        if document.body().matches('$').count().saturating_mul(call.arguments.len())
-            > crate::limits::FILLED_BYTES
-        {
+        let given = call.arguments.len() + call.values.iter().map(String::len).sum::<usize>();
+        if document.body().matches('$').count().saturating_mul(given) > crate::limits::FILLED_BYTES {
             let message = "with its placeholders filled, the body could be over the limit of 64 MiB";
             return Err(Reason::new(crate::Rule::SkillFileLimit, message, "give shorter arguments"));
         }

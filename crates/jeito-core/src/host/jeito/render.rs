@@ -88,13 +88,15 @@ pub(super) fn render(
         ));
     }
 
-    let arguments = request.call.arguments.trim();
+    let (values, typed) = (request.call.values, request.call.arguments.trim());
+    let parts = values.iter().map(String::as_str).chain([typed]).filter(|part| !part.is_empty());
+    let arguments = &*parts.collect::<Vec<_>>().join(" ");
+    // An apostrophe within a word is prose, not the start of a quotation.
+    let words =
+        words::split(typed, |quote, before| quote == '"' || !before.is_some_and(char::is_alphanumeric));
     let mut filler = Filler {
         arguments,
-        // An apostrophe within a word is prose, not the start of a quotation.
-        words: words::split(arguments, |quote, before| {
-            quote == '"' || !before.is_some_and(char::is_alphanumeric)
-        }),
+        words: [values, &words].concat(),
         names: &fields.arguments,
         takes_numbers: takes_numbers(fields),
         variables: &variables,
