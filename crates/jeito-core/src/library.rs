@@ -132,7 +132,11 @@ impl Library {
                         Some(reason) => Err(not_loaded(skill, reason)),
                         None => Ok(skill),
                     },
-                    None => Err(self.unknown(bare, caller)),
+                    None if caller == Caller::User => {
+                        Err(self.unknown(bare, |skill| skill.standing.is_loaded()))
+                    }
+                    // A suggestion must not reveal to the model a skill that is hidden from it.
+                    None => Err(self.unknown(bare, |skill| skill.standing.is_offered())),
                 }
             }
         }
@@ -171,13 +175,10 @@ impl Library {
         })
     }
 
-    fn unknown(&self, name: &str, caller: Caller) -> Reason {
+    /// The error for a name that no skill has. It suggests a similar one for which `is_known` holds.
+    pub fn unknown(&self, name: &str, is_known: impl Fn(&Skill) -> bool) -> Reason {
         let wanted = name.to_lowercase();
-        // A suggestion must not reveal to the model a skill that is hidden from it.
-        let known = self.skills.iter().filter(|skill| {
-            if caller == Caller::User { skill.standing.is_loaded() } else { skill.standing.is_offered() }
-        });
-        let distances = known.filter_map(|skill| {
+        let distances = self.skills.iter().filter_map(|skill| {
             let candidate = skill.name.to_lowercase();
             let distance = if candidate.rsplit(':').next() == Some(&wanted) {
                 0
@@ -186,7 +187,7 @@ impl Library {
             } else {
                 return None;
             };
-            (distance <= (wanted.len() / 4).clamp(1, 3)).then_some((distance, &skill.name))
+            (distance <= (wanted.len() / 4).clamp(1, 3) && is_known(skill)).then_some((distance, &skill.name))
         });
         let hint = match distances.min() {
             Some((_, similar)) => format!("did you mean `{similar}`?"),
