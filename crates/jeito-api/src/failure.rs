@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::endpoint::Endpoint;
 use crate::json::text;
 use crate::secrets::Secrets;
-use crate::stream::LARGEST_REPLY;
+use crate::stream::{LARGEST_REPLY, MOST_CALLS};
 use crate::{Error, ErrorKind};
 
 /// It may hold a key that the server echoed, so it leaves the crate only through [`Failure::explain`].
@@ -28,6 +28,7 @@ pub(crate) enum Failure {
     /// The body, given here, is not of this API.
     Foreign(String),
     TooLarge,
+    TooManyCalls,
 }
 
 impl Failure {
@@ -62,7 +63,7 @@ impl Failure {
                 _ => ErrorKind::Rejected,
             },
             Self::Connection(_) | Self::Broken(_) | Self::EndedEarly => ErrorKind::Unavailable,
-            Self::Foreign(_) | Self::TooLarge => ErrorKind::BadReply,
+            Self::Foreign(_) | Self::TooLarge | Self::TooManyCalls => ErrorKind::BadReply,
         }
     }
 
@@ -102,6 +103,7 @@ impl Failure {
                 format!("{server} did not answer as a model API does{}", said(&summary(body)))
             }
             Self::TooLarge => format!("the reply from {server} is over {} MiB", LARGEST_REPLY >> 20),
+            Self::TooManyCalls => format!("the reply from {server} has over {MOST_CALLS} tool calls"),
         };
         Error::new(self.kind(), secrets.mask(&message), self.hint(endpoint))
     }
@@ -137,6 +139,7 @@ impl Failure {
             }
             Self::Foreign(_) => format!("check that {url} is the address of the API, and not of a web page"),
             Self::TooLarge => "limit the length of a reply with --max-tokens".into(),
+            Self::TooManyCalls => "ask for the work in smaller steps, or choose another --model".into(),
         }
     }
 }

@@ -6,7 +6,7 @@ use ureq::http::HeaderMap;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 /// A server that asks for more gets no retry: the user is better told than kept waiting.
-pub(crate) const LONGEST_WAIT: Duration = Duration::from_mins(2);
+const LONGEST_WAIT: Duration = Duration::from_mins(2);
 
 /// What the headers of a response say about retrying.
 #[derive(Clone, Copy, Default)]

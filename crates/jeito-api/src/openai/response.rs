@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::json::{items, text};
 use crate::reply::{Draft, DraftCall, Original};
-use crate::stream::{Assembler, OnText};
+use crate::stream::{Assembler, MOST_CALLS, OnText};
 use crate::{Stop, Usage};
 
 #[derive(Default)]
@@ -31,6 +31,9 @@ impl Assembler for Completion {
         self.add_text(delta, on_text);
         for piece in items(&delta["tool_calls"]) {
             self.add_to_call(self.call_continued_by(piece), piece);
+            if self.calls.len() > MOST_CALLS {
+                return true;
+            }
         }
         self.add_ending(chunk);
         false

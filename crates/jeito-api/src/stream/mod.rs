@@ -10,6 +10,8 @@ use crate::sse::Events;
 
 /// In bytes on the wire, where a streamed token takes some 300 and a reply has at most 128,000 tokens.
 pub(crate) const LARGEST_REPLY: u64 = 64 << 20;
+/// Each call can bring a large result, which stays in the conversation.
+pub(crate) const MOST_CALLS: usize = 256;
 
 pub(crate) type OnText<'a> = &'a mut dyn FnMut(&str);
 
@@ -33,11 +35,12 @@ pub(crate) fn read<A: Assembler>(body: impl Read, on_text: OnText) -> Result<Dra
         _ => read_events(&mut body, &mut assembler, on_text),
     };
     match outcome {
-        Ok(()) => Ok(assembler.finish()),
-        Err(_) if body.get_ref().limit() == 0 => Err(Failure::TooLarge),
-        Err(Failure::Broken(_) | Failure::EndedEarly) if assembler.has_stopped() => Ok(assembler.finish()),
-        Err(failure) => Err(failure),
+        Ok(()) => {}
+        Err(_) if body.get_ref().limit() == 0 => return Err(Failure::TooLarge),
+        Err(Failure::Broken(_) | Failure::EndedEarly) if assembler.has_stopped() => {}
+        Err(failure) => return Err(failure),
     }
+    Some(assembler.finish()).filter(|draft| draft.calls.len() <= MOST_CALLS).ok_or(Failure::TooManyCalls)
 }
 
 /// Skips white space and a byte order mark.

@@ -163,3 +163,15 @@ fn a_server_that_blames_every_parameter_gets_only_a_few_tries() {
         assert_eq!(mock.requests().len(), tries);
     }
 }
+
+#[test]
+fn a_reply_has_at_most_256_calls() {
+    for api in Api::ALL {
+        let mock =
+            Mock::new([256, 257].map(|count| Turn::calls(vec![("Read", serde_json::json!({})); count])));
+        let (client, messages) = (connect(&mock, api), [user("Go.")]);
+        assert_eq!(send(&client, &request(&messages)).result.unwrap().calls.len(), 256);
+        let error = send(&client, &request(&messages)).result.unwrap_err();
+        assert!(error.kind == ErrorKind::BadReply && error.message.contains("over 256"), "{error:?}");
+    }
+}
