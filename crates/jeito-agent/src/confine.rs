@@ -1,9 +1,9 @@
 //! The sandbox's policy for a conversation, and its outcomes in words.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use jeito_core::{Environment, Host, Library, Permissions, Reason, Rule};
-use jeito_sandbox::{Blocked, End, Outcome, Policy};
+use jeito_sandbox::{End, Limits, Outcome, Policy};
 
 /// The default policy: no network, no variables, and no writing. Widen its fields as the user asks.
 pub fn sandbox(environment: &Environment) -> Policy {
@@ -48,6 +48,10 @@ pub fn remarks(outcome: &Outcome, policy: &Policy) -> Vec<Reason> {
             format!("it was stopped at {} MiB of memory", limits.memory_bytes >> 20),
             "allow more with --memory MIB",
         )),
+        End::TooManyTasks => Some(remark(
+            format!("it was stopped at {} processes and threads", Limits::TASKS),
+            "have it start fewer at once",
+        )),
         End::Exited(_) | End::Signalled(_) => None,
     };
     let cut = outcome.is_cut.then(|| {
@@ -56,29 +60,9 @@ pub fn remarks(outcome: &Outcome, policy: &Policy) -> Vec<Reason> {
             "keep more with --max-output BYTES",
         )
     });
-    let blocked = outcome.blocked.iter().map(|blocked| {
-        let hint = blocked.flag().map_or_else(
-            || "open it only with --no-sandbox".to_owned(),
-            |flag| format!("allow it with {flag}"),
-        );
-        remark(format!("the sandbox blocked {blocked}"), &hint)
-    });
-    let lost_repository = repository_above(outcome, policy).map(|root| {
-        let blocked = Blocked::Read(root.to_owned());
-        remark(
-            format!("the sandbox blocked {blocked}"),
-            &format!("allow it with {}", blocked.flag().unwrap_or_default()),
-        )
-    });
-    end.into_iter().chain(cut).chain(blocked).chain(lost_repository).collect()
-}
-
-/// The repository that git could not find, because the working directory is only a part of it.
-fn repository_above<'a>(outcome: &Outcome, policy: &'a Policy) -> Option<&'a Path> {
-    let says = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains("not a git repository");
-    let root = policy.working_dir.ancestors().find(|dir| dir.join(".git").exists())?;
-    (root != policy.working_dir
-        && outcome.end.status() != 0
-        && (says(&outcome.stdout) || says(&outcome.stderr)))
-    .then_some(root)
+    let blocked = outcome
+        .blocked
+        .iter()
+        .map(|blocked| remark(format!("the sandbox blocked {blocked}"), &blocked.remedy()));
+    end.into_iter().chain(cut).chain(blocked).collect()
 }

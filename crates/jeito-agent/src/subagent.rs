@@ -2,8 +2,8 @@
 
 use jeito_core::{Activation, Conversation, Preload, Reason, Rule};
 
-use crate::agent::Session;
 use crate::event::warn;
+use crate::session::Session;
 use crate::thread::Thread;
 use crate::{Error, Event, Frontend, Gate, Stop, prompt};
 

@@ -134,7 +134,7 @@ fn answer(shelf: &Shelf, name: &str, arguments: &JsonObject) -> Result<CallToolR
         }
         Input::Search { query } => {
             let (snapshot, query) = (shelf.current()?, &query[..query.floor_char_boundary(LONGEST_QUERY)]);
-            let found = jeito_agent::search_among(&snapshot.library, snapshot.router(), query, |skill| {
+            let found = jeito_agent::search_skills(&snapshot.library, snapshot.router(), query, |skill| {
                 snapshot.is_open(skill)
             });
             ContentBlock::text(found)

@@ -199,8 +199,9 @@ pub(crate) fn refused_write(view: &View, path: &Path, is_folder: bool) -> Option
     if is_incidental || !is_allowed(if path.exists() { path } else { parent }, libc::W_OK) {
         return None;
     }
-    Some(if view.guard.is_sealed(path) || view::is_within(&view.hidden, path) {
-        Blocked::Protected(path.into())
+    // No flag would help with `.git`, so `--write` is not suggested first.
+    Some(if view.guard.is_sealed(path) || view::is_within(&view.hidden, path) || path.ends_with(".git") {
+        protected(path)
     } else if view::is_within(&view.masked, path) {
         Blocked::Read(path.into())
     } else if let Some(git_dir) = path.ancestors().find(|folder| folder.ends_with(".git")) {
@@ -208,6 +209,17 @@ pub(crate) fn refused_write(view: &View, path: &Path, is_folder: bool) -> Option
     } else {
         Blocked::Write(if is_folder { path } else { parent }.into())
     })
+}
+
+/// The refusal to change `path`, which the guard protects.
+pub(crate) fn protected(path: &Path) -> Blocked {
+    let makes_repository = [".git", "HEAD", ".git/worktrees"].iter().any(|name| path.ends_with(name))
+        || path.parent().is_some_and(|parent| parent.ends_with(".git/worktrees"));
+    if makes_repository && !path.exists() {
+        Blocked::Repository(path.into())
+    } else {
+        Blocked::Protected(path.into())
+    }
 }
 
 fn is_allowed(path: &Path, access: i32) -> bool {

@@ -40,7 +40,6 @@ impl CommandLine {
 pub(crate) fn command_line(policy: &Policy, job: &Job) -> Result<CommandLine, Error> {
     match &job.program {
         Program::Shell(line) => {
-            leading_shell_script(policy, line).map_or(Ok(()), |script| line_endings::check(&script))?;
             let arguments = ["--noprofile", "--norc", "-c", "--", line, "bash"].map(OsString::from).into();
             Ok(CommandLine { program: find(policy, "bash").ok_or_else(|| missing("bash"))?, arguments })
         }
@@ -52,27 +51,32 @@ pub(crate) fn command_line(policy: &Policy, job: &Job) -> Result<CommandLine, Er
     }
 }
 
-/// The shell script that a line starts by running. A later one may have been repaired by then.
-fn leading_shell_script(policy: &Policy, line: &str) -> Option<PathBuf> {
-    let words = split(line.split([';', '&', '|', '\n', '<', '>']).next()?);
-    match &words[..] {
-        [shell, script, ..] if line_endings::is_shell(shell) || shell == "source" || shell == "." => {
-            Some(policy.working_dir.join(script))
-        }
-        [script, ..] if script.contains('/') => {
-            let script = policy.working_dir.join(script);
-            is_shell_script(&script, &start_of(&script).ok()?).then_some(script)
-        }
-        _ => None,
-    }
+/// The shell script that a job starts by running. A later one may have been repaired by then.
+pub(crate) fn leading_shell_script(policy: &Policy, job: &Job) -> Option<PathBuf> {
+    let script = match &job.program {
+        Program::Script { path, .. } => policy.working_dir.join(path),
+        Program::Shell(line) => match &split(line.split([';', '&', '|', '\n', '<', '>']).next()?)[..] {
+            [shell, script, ..] if line_endings::is_shell(shell) || shell == "source" || shell == "." => {
+                return Some(policy.working_dir.join(script));
+            }
+            [script, ..] if script.contains('/') => policy.working_dir.join(script),
+            _ => return None,
+        },
+    };
+    is_shell_script(&script, &start_of(&script).ok()?).then_some(script)
 }
 
-fn is_shell_script(script: &Path, start: &str) -> bool {
-    let has_extension = |known| script.extension().is_some_and(|found| found.eq_ignore_ascii_case(known));
+pub(crate) fn is_shell_script(script: &Path, start: &str) -> bool {
     shebang(start).map_or_else(
-        || has_extension("sh") || has_extension("bash"),
+        || has_shell_extension(script),
         |words| words.iter().any(|word| line_endings::is_shell(word)),
     )
+}
+
+pub(crate) fn has_shell_extension(script: &Path) -> bool {
+    script
+        .extension()
+        .is_some_and(|found| ["sh", "bash"].iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
 /// Fails if Node turned a TypeScript file down. Asking its version first would mean running it unconfined.
@@ -99,9 +103,6 @@ fn for_script(policy: &Policy, script: &Path) -> Result<CommandLine, Error> {
     let start = start_of(script).map_err(|error| {
         Error::new(format!("cannot read {}: {error}", script.display()), "check the script's path")
     })?;
-    if is_shell_script(script, &start) {
-        line_endings::check(script)?;
-    }
     let extension = script.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let mut line = if let Some(words) = shebang(&start) {
         from_shebang(policy, &words)?
@@ -120,17 +121,17 @@ fn for_script(policy: &Policy, script: &Path) -> Result<CommandLine, Error> {
     Ok(line)
 }
 
-fn start_of(script: &Path) -> io::Result<String> {
+pub(crate) fn start_of(script: &Path) -> io::Result<String> {
     if !fs::metadata(script)?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
     let mut start = Vec::new();
     File::open(script)?.take(LONGEST_FIRST_LINE).read_to_end(&mut start)?;
-    Ok(String::from_utf8_lossy(&start).into())
+    Ok(encoding_rs::UTF_8.decode(&start).0.into())
 }
 
 fn shebang(start: &str) -> Option<Vec<String>> {
-    let line = start.trim_start_matches('\u{feff}').strip_prefix("#!")?.lines().next()?;
+    let line = start.strip_prefix("#!")?.lines().next()?;
     Some(split(line)).filter(|words| !words.is_empty())
 }
 

@@ -14,8 +14,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Inside, `interpreter` turns the job into a command line and `view` works out which files it sees. `linux`
-//! or `macos` enforces that, `watch` holds the job to its limits, and `blame` explains a failure.
+//! Inside, `interpreter` turns the job into a command line, `view` works out which files it sees, and
+//! `line_endings` mends those saved for Windows. `linux` or `macos` enforces that, `watch` holds the job to its
+//! limits, and `blame` explains a failure.
 //!
 //! The crate reads no environment variable and prints nothing. Any thread may call it, and several at once.
 
@@ -52,5 +53,5 @@ mod view;
 mod watch;
 
 pub use job::Job;
-pub use outcome::{Blocked, End, Error, Outcome};
+pub use outcome::{Blocked, End, Error, Outcome, shell_word};
 pub use policy::{Limits, Policy};

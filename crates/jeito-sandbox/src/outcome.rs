@@ -1,7 +1,7 @@
 //! What comes back.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// The result of a job that started.
 #[derive(Clone, Debug)]
@@ -29,16 +29,18 @@ pub enum End {
     TimedOut,
     /// It was killed at the memory limit.
     OutOfMemory,
+    /// It was killed at the limit on processes and threads.
+    TooManyTasks,
 }
 
 impl End {
-    /// The status as a shell gives it: 128 plus the signal, 124 for a time-out, and 137 for memory.
+    /// The status as a shell gives it: 128 plus the signal, 124 for a time-out, and 137 for another limit.
     pub fn status(self) -> i32 {
         match self {
             Self::Exited(status) => status,
             Self::Signalled(signal) => 128 + signal,
             Self::TimedOut => 124,
-            Self::OutOfMemory => 137,
+            Self::OutOfMemory | Self::TooManyTasks => 137,
         }
     }
 }
@@ -56,24 +58,30 @@ pub enum Blocked {
     Variable(String),
     /// A protected or hidden path, which no flag opens.
     Protected(PathBuf),
+    /// A new git repository or worktree, by the path that would have made it one.
+    Repository(PathBuf),
 }
 
 impl Blocked {
-    /// The flag that would allow it, quoted for a shell.
-    pub fn flag(&self) -> Option<String> {
+    /// What the user can do about it. A flag is quoted for a shell.
+    pub fn remedy(&self) -> String {
         match self {
-            Self::Network => Some("--net".into()),
-            Self::Read(path) => Some(format!("--read {}", quoted(path))),
-            Self::Write(path) => Some(format!("--write {}", quoted(path))),
-            Self::Variable(name) => Some(format!("--env {name}")),
-            Self::Protected(_) => None,
+            Self::Network => "allow it with --net".into(),
+            Self::Read(path) => format!("allow it with --read {}", shell_word(&path.to_string_lossy())),
+            Self::Write(path) => format!("allow it with --write {}", shell_word(&path.to_string_lossy())),
+            Self::Variable(name) => format!("allow it with --env {name}"),
+            Self::Protected(_) => "open it only with --no-sandbox".into(),
+            Self::Repository(_) => {
+                "run that git command beforehand, have it work under $TMPDIR, or pass --no-sandbox".into()
+            }
         }
     }
 }
 
-fn quoted(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    if text.chars().all(|letter| letter.is_alphanumeric() || "/._-+@:,".contains(letter)) {
+/// `text` as one word of a shell line.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "/._-+@:,".contains(letter);
+    if !text.is_empty() && text.chars().all(is_plain) {
         text.into()
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
@@ -88,6 +96,11 @@ impl fmt::Display for Blocked {
             Self::Write(path) => write!(formatter, "writing in {}", path.display()),
             Self::Variable(name) => write!(formatter, "the variable {name}"),
             Self::Protected(path) => write!(formatter, "the protected path {}", path.display()),
+            Self::Repository(path) => write!(
+                formatter,
+                "making {}, since git would later run the hooks and settings of a new repository outside the sandbox",
+                path.display()
+            ),
         }
     }
 }

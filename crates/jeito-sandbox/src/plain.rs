@@ -9,6 +9,7 @@ use std::thread::{self, JoinHandle};
 
 use crate::environment::{self, Variables};
 use crate::interpreter::CommandLine;
+use crate::line_endings::{self, CleanCopies};
 use crate::usage::{self, Usage};
 use crate::watch::{Running, Streams};
 use crate::{Error, Job, Outcome, Policy};
@@ -42,6 +43,7 @@ pub(crate) fn run(
     temporary: &Path,
     variables: &Variables,
 ) -> Result<Outcome, Error> {
+    line_endings::check(policy, job, &CleanCopies::new())?;
     let (streams, [input, output, errors]) = Streams::open(job, policy.limits).map_err(Error::exhausted)?;
     let (ended, end_notice) = io::pipe().map_err(Error::exhausted)?;
     let keeper = Keeper::start(temporary).map_err(Error::exhausted)?;

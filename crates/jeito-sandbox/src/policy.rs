@@ -26,6 +26,9 @@ pub struct Policy {
     pub protected_paths: Vec<PathBuf>,
     /// Files and folders that cannot be read, even inside a readable folder.
     pub hidden: Vec<PathBuf>,
+    /// Readable scripts, or folders of them. On Linux, the job sees those that were saved for Windows with LF
+    /// endings and no byte order mark.
+    pub scripts: Vec<PathBuf>,
     /// Whether IP networking is open. The host's Unix sockets stay closed.
     pub network: bool,
     /// Variables to set on top of `PATH`, `HOME`, `TMPDIR`, `LANG` and a few that tools need.
@@ -73,6 +76,7 @@ impl Policy {
             protected_names: Vec::new(),
             protected_paths: Vec::new(),
             hidden: Vec::new(),
+            scripts: Vec::new(),
             network: false,
             variables: BTreeMap::new(),
             withheld_variables: Vec::new(),

@@ -69,10 +69,6 @@ impl Streams {
         for output in &mut self.outputs {
             (0..CHUNKS_AFTER_THE_END).all(|_| output.collect(&mut buffer));
         }
-        if breach == Some(End::Signalled(libc::SIGKILL)) {
-            let note = format!("[killed for having over {} processes and threads]\n", Limits::TASKS);
-            self.outputs[1].capture.push(note.as_bytes());
-        }
         let end = breach.unwrap_or_else(|| {
             status.code().map_or_else(|| End::Signalled(status.signal().unwrap_or(0)), End::Exited)
         });
@@ -108,7 +104,7 @@ impl Streams {
                     return Some(End::OutOfMemory);
                 }
                 if usage.tasks > Limits::TASKS {
-                    return Some(End::Signalled(libc::SIGKILL));
+                    return Some(End::TooManyTasks);
                 }
                 next_measure = start.elapsed() + MEASURING_INTERVAL;
             }

@@ -30,7 +30,7 @@ pub(crate) struct SandboxFlags {
     /// Stop a command that uses more memory [default: 2048]
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
     memory: Option<u32>,
-    /// Cut a command's output past this size [default: 1048576; for a model, 30000]
+    /// Cut a command's output past this size [default: 1048576; into a file, 67108864; for a model, 30000]
     #[arg(long, value_name = "BYTES")]
     max_output: Option<usize>,
     /// Run commands with all of your own access to files and the network
@@ -56,24 +56,7 @@ impl SandboxFlags {
         }
         policy.write.extend(self.write.iter().map(|dir| environment.resolve(dir)));
         for variable in &self.variables {
-            if jeito_agent::SECRET_VARIABLES.contains(&variable.as_str()) {
-                let hint = format!("give the script a key of its own, as --env {variable}=VALUE");
-                return Err(Failure::unusable(
-                    format!("{variable} is a model's key, which is not passed on"),
-                    hint,
-                ));
-            }
-            let own = || Some((variable.as_str(), environment.variables.get(variable)?.as_str()));
-            let (name, value) =
-                variable.split_once('=').or_else(own).filter(|(name, _)| !name.is_empty()).ok_or_else(
-                    || {
-                        let name = variable.split('=').next().unwrap_or_default();
-                        Failure::unusable(
-                            format!("there is no variable `{name}` to pass on"),
-                            "export it, or write --env NAME=VALUE",
-                        )
-                    },
-                )?;
+            let (name, value) = assignment(variable, environment)?;
             policy.variables.insert(name.to_owned(), value.to_owned());
         }
         let limits = &mut policy.limits;
@@ -82,4 +65,23 @@ impl SandboxFlags {
         limits.output_bytes = self.max_output.unwrap_or(limits.output_bytes);
         Ok(Policy { network: self.net, is_confined: !self.no_sandbox, ..policy })
     }
+}
+
+/// The name and value that `--env NAME[=VALUE]` gives.
+fn assignment<'a>(text: &'a str, environment: &'a Environment) -> Result<(&'a str, &'a str), Failure> {
+    if let Some(given) = text.split_once('=').filter(|(name, _)| !name.is_empty()) {
+        return Ok(given);
+    }
+    if jeito_agent::SECRET_VARIABLES.contains(&text) {
+        let hint = format!("give the script a key of its own, as --env {text}=VALUE");
+        return Err(Failure::unusable(format!("{text} is a model's key, which is not passed on"), hint));
+    }
+    let value = environment.variables.get(text).ok_or_else(|| {
+        let name = text.split('=').next().unwrap_or_default();
+        Failure::unusable(
+            format!("there is no variable `{name}` to pass on"),
+            "export it, or write --env NAME=VALUE",
+        )
+    })?;
+    Ok((text, value))
 }

@@ -99,6 +99,12 @@ pub(super) fn edit(path: &Path, old: &str, new: &str, replaces_all: bool) -> Res
             format!("`old_string` occurs {count} times"),
             "give more of the text around it, or set `replace_all`",
         )),
+        count if count.saturating_mul(new.len().saturating_sub(old.len())) as u64 > LARGEST_FILE => {
+            Err(invalid(
+                format!("the edit would add over 64 MiB to {}", path.display()),
+                "give more of the text around `old_string`",
+            ))
+        }
         _ => write(path, &text.replace(&old, &new)),
     }
 }

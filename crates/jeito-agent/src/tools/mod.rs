@@ -17,9 +17,9 @@ use serde_json::{Value, json};
 pub use self::files::excerpt;
 pub use self::schema::described;
 pub(crate) use self::schema::offered;
-use crate::agent::Session;
+use crate::session::Session;
 use crate::thread::Thread;
-use crate::{Error, Event, Frontend, Stop, gate, prompt, subagent};
+use crate::{Admission, Error, Event, Frontend, Stop, gate, prompt, subagent};
 
 /// A call, by the name of its tool. The names of tools and fields are Claude Code's, which skills and hooks use.
 #[derive(Deserialize)]
@@ -84,6 +84,15 @@ impl Input {
                 file_path
             }
             Self::Glob { path, .. } | Self::Grep { path, .. } => path.as_deref().unwrap_or("."),
+        }
+    }
+
+    /// The field that holds the subject, if that is a path.
+    fn path_field(&self) -> Option<&'static str> {
+        match self {
+            Self::Read { .. } | Self::Write { .. } | Self::Edit { .. } => Some("file_path"),
+            Self::Glob { .. } | Self::Grep { .. } => Some("path"),
+            _ => None,
         }
     }
 }
@@ -153,21 +162,12 @@ impl Session {
             )?);
         }
         let call = ToolCall::new(tool, input.subject());
-        let decision = self.library.decide(&thread.gate.permissions, &thread.gate.conversation, call);
         // Hooks expect an absolute path, and the user should approve the one that is really meant.
         let (path, mut shown) = (thread.gate.permissions.locate(call.input), raw.clone());
-        if matches!(
-            input,
-            Input::Read { .. }
-                | Input::Write { .. }
-                | Input::Edit { .. }
-                | Input::Glob { .. }
-                | Input::Grep { .. }
-        ) {
-            shown[if matches!(tool, "Glob" | "Grep") { "path" } else { "file_path" }] =
-                path.to_string_lossy().into();
+        if let Some(field) = input.path_field() {
+            shown[field] = path.to_string_lossy().into();
         }
-        let (decision, context) = thread.gate.confirm(&self.library, decision, call, &shown, frontend)?;
+        let Admission { decision, context } = thread.gate.admit(&self.library, call, &shown, frontend)?;
         additions.extend(context);
         let text = match &input {
             Input::Skill { skill, args } => {
@@ -193,14 +193,9 @@ impl Session {
                 return Ok((search::glob(&path, pattern, &thread.gate.permissions)?, false));
             }
             Input::Grep { pattern, glob, ignores_case, .. } => {
+                let (glob, ignores_case) = (glob.as_deref(), ignores_case.unwrap_or_default());
                 return Ok((
-                    search::grep(
-                        &path,
-                        pattern,
-                        glob.as_deref(),
-                        ignores_case.unwrap_or_default(),
-                        &thread.gate.permissions,
-                    )?,
+                    search::grep(&path, pattern, glob, ignores_case, &thread.gate.permissions)?,
                     false,
                 ));
             }
@@ -225,6 +220,7 @@ impl Session {
             &self.library,
             self.router.get_or_insert_with(|| Router::lazy(&self.library)),
             query,
+            |_| true,
         );
         self.ledger.catalog += self.tokens(&found);
         found
@@ -309,13 +305,8 @@ impl Session {
     }
 }
 
-/// What a model is told when it searches: the entries of the best few skills.
-pub fn search_skills(library: &Library, router: &Router, query: &str) -> String {
-    search_among(library, router, query, |_| true)
-}
-
-/// As [`search_skills`], without the matches for which `is_shown` does not hold.
-pub fn search_among(
+/// What a model is told when it searches: the entries of the best few skills for which `is_shown` holds.
+pub fn search_skills(
     library: &Library,
     router: &Router,
     query: &str,

@@ -3,7 +3,7 @@
 use jeito_api::Tool;
 use serde_json::{Map, Value, json};
 
-use crate::agent::Session;
+use crate::session::Session;
 use crate::subagent::GENERAL;
 
 /// A field's name, with `?` if it is optional, its type, and what it is for.

@@ -176,7 +176,7 @@ impl<'a> Broker<'a> {
     fn refuse(&mut self, place: &Place) -> Answer {
         let path = place.path.clone();
         let is_openable = self.view.masked.contains(&path) && !view::is_within(&self.view.hidden, &path);
-        self.note(Some(if is_openable { Blocked::Read(path) } else { Blocked::Protected(path) }));
+        self.note(Some(if is_openable { Blocked::Read(path) } else { blame::protected(&path) }));
         Answer::Failed(libc::EACCES)
     }
 

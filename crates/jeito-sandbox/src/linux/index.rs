@@ -75,7 +75,7 @@ impl Index {
         // Zeros mean no checksum, but only to git 2.40 and later.
         checksum.fill(0);
         if self.hash_bytes == SHA1_BYTES {
-            checksum.copy_from_slice(sha1(body).map(u32::to_be_bytes).as_flattened());
+            checksum.copy_from_slice(&sha1_smol::Sha1::from(body).digest().bytes());
         }
     }
 }
@@ -93,47 +93,9 @@ fn varint(bytes: &[u8], at: &mut usize) -> Option<usize> {
     }
 }
 
-#[expect(clippy::many_single_char_names, reason = "they are the standard's names")]
-fn sha1(bytes: &[u8]) -> [u32; 5] {
-    let (blocks, rest) = bytes.as_chunks::<64>();
-    let mut tail = [rest, &[0x80]].concat();
-    tail.resize((tail.len() + 8).next_multiple_of(64) - 8, 0);
-    tail.extend((bytes.len() as u64 * 8).to_be_bytes());
-    let mut state = [0x6745_2301_u32, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476, 0xc3d2_e1f0];
-    for block in blocks.iter().chain(tail.as_chunks().0) {
-        let mut w = [0_u32; 80];
-        let [mut a, mut b, mut c, mut d, mut e] = state;
-        for t in 0..80 {
-            w[t] = match block.as_chunks().0.get(t) {
-                Some(word) => u32::from_be_bytes(*word),
-                None => (w[t - 3] ^ w[t - 8] ^ w[t - 14] ^ w[t - 16]).rotate_left(1),
-            };
-            let (f, k) = match t / 20 {
-                0 => (b & c | !b & d, 0x5a82_7999),
-                1 => (b ^ c ^ d, 0x6ed9_eba1),
-                2 => (b & c | b & d | c & d, 0x8f1b_bcdc),
-                _ => (b ^ c ^ d, 0xca62_c1d6),
-            };
-            let next = [f, e, k, w[t]].into_iter().fold(a.rotate_left(5), u32::wrapping_add);
-            [a, b, c, d, e] = [next, a, b.rotate_left(30), c, d];
-        }
-        for (word, more) in state.iter_mut().zip([a, b, c, d, e]) {
-            *word = word.wrapping_add(more);
-        }
-    }
-    state
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_checksum_is_sha1() {
-        assert_eq!(sha1(b"abc"), [0xa999_3e36, 0x4706_816a, 0xba3e_2571, 0x7850_c26c, 0x9cd0_d89d]);
-        let two_blocks = b"abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq";
-        assert_eq!(sha1(two_blocks), [0x8498_3e44, 0x1c3b_d26e, 0xbaae_4aa1, 0xf951_29e5, 0xe546_70f1]);
-    }
 
     #[test]
     fn an_index_cut_short_is_refused() {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::landlock::Right;
 use super::step::Step;
 use crate::Policy;
+use crate::line_endings::CleanCopies;
 use crate::view::{View, is_within};
 
 /// Apart from `/tmp`, where a project may lie: Landlock's rights on a folder extend to mounts inside it.
@@ -43,12 +44,13 @@ pub(super) enum Layer {
 
 pub(super) struct Layout {
     layers: BTreeMap<PathBuf, Layer>,
+    copies: CleanCopies,
 }
 
 impl Layout {
-    pub(super) fn of(view: &View) -> Self {
+    pub(super) fn of(view: &View, copies: CleanCopies) -> Self {
         let layers = [("/".into(), Layer::Empty), (PRIVATE.into(), Layer::Private)];
-        let mut layout = Self { layers: layers.into() };
+        let mut layout = Self { layers: layers.into(), copies };
         layout.layers.extend(view.covered_home.clone().map(|home| (home, Layer::Empty)));
         for path in &view.readable {
             let layer = if view.writable.contains(path) { Layer::Writable } else { Layer::Readable };
@@ -112,6 +114,7 @@ impl Layout {
         for (path, text) in view.links.iter().filter(|(path, _)| !crate::view::is_reserved(path)) {
             plan.make_link(path, text);
         }
+        plan.add_copies();
         plan.add_covers(view);
         let empty = self.layers.iter().filter(|(_, layer)| **layer == Layer::Empty);
         plan.steps.extend(empty.map(|(path, _)| Step::ReadOnly(new(path))));
@@ -223,6 +226,16 @@ impl Plan<'_> {
                     self.steps.push(Step::Bind { source, target, attributes: WRITABLE, is_optional: false });
                 }
             }
+        }
+    }
+
+    fn add_copies(&mut self) {
+        for (number, (path, (mode, text))) in self.layout.copies.iter().enumerate() {
+            let source = c_string(format!("/copy-{number}"));
+            self.steps.extend([
+                Step::File(source.clone(), *mode, text.clone()),
+                Step::Bind { source, target: new(path), attributes: READ_ONLY, is_optional: true },
+            ]);
         }
     }
 

@@ -40,7 +40,7 @@ use crate::interpreter::CommandLine;
 use crate::usage::{self, Usage};
 use crate::view::View;
 use crate::watch::{Running, Streams};
-use crate::{Error, Job, Outcome, Policy, environment};
+use crate::{Error, Job, Outcome, Policy, environment, line_endings};
 
 pub(crate) fn run(policy: &Policy, job: &Job, line: &CommandLine) -> Result<Outcome, Error> {
     run_with(Landlock::detect().ok_or_else(refusal::no_landlock)?, policy, job, line)
@@ -48,7 +48,9 @@ pub(crate) fn run(policy: &Policy, job: &Job, line: &CommandLine) -> Result<Outc
 
 fn run_with(landlock: Landlock, policy: &Policy, job: &Job, line: &CommandLine) -> Result<Outcome, Error> {
     let view = View::of(policy, line)?;
-    let layout = Layout::of(&view);
+    let copies = line_endings::clean_copies(policy, job, &view);
+    line_endings::check(policy, job, &copies)?;
+    let layout = Layout::of(&view, copies);
     let tracked = Tracked::of(&view);
     let (streams, [input, output, errors]) = Streams::open(job, policy.limits).map_err(Error::exhausted)?;
     let [channel, far_end] = channel::pair().map_err(Error::exhausted)?;

@@ -257,15 +257,23 @@ pub(crate) fn is_reserved(path: &Path) -> bool {
 }
 
 /// Reads a file that a job may have made, without hanging on a pipe or filling the memory.
-pub(crate) fn small_text(path: &Path) -> io::Result<String> {
+pub(crate) fn small_file(path: &Path) -> io::Result<Vec<u8>> {
     if !fs::metadata(path)?.is_file() {
         return Err(io::ErrorKind::InvalidInput.into());
     }
-    text_of(File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?)
+    bytes_of(File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?)
+}
+
+pub(crate) fn small_text(path: &Path) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&small_file(path)?).into())
 }
 
 pub(crate) fn text_of(file: impl Read) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&bytes_of(file)?).into())
+}
+
+fn bytes_of(file: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.take(LARGEST_TEXT_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into())
+    Ok(bytes)
 }

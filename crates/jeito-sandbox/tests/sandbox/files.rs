@@ -17,7 +17,7 @@ fn reads_only_the_project_and_what_is_named() {
     assert_eq!(world.ok("cat inside"), "near");
     assert_eq!(world.refuses("cat link"), [Blocked::Read(far.clone())]);
     let blocked = world.refuses(&python(&format!("open('{}')", far.display())));
-    assert_eq!(blocked[0].flag().unwrap(), format!("--read '{}'", far.display()));
+    assert_eq!(blocked[0].remedy(), format!("allow it with --read '{}'", far.display()));
     assert_eq!(world.run("cat ../../outside/missing missing").blocked, []);
     world.policy.read.push(far);
     assert_eq!(world.ok("cat link"), "far");

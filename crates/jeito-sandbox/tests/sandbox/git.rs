@@ -114,3 +114,19 @@ fn a_tracked_masked_file_looks_unchanged_whatever_the_index_says() {
         assert_eq!(world.unconfined("git ls-files -v | grep -c ^H"), "4");
     }
 }
+
+#[test]
+fn a_new_repository_is_named_as_such_and_works_in_the_temporary_folder() {
+    for (line, made) in [
+        ("git init new", "new/.git"),
+        ("git clone . new", "new/.git"),
+        ("git init --bare new", "new/HEAD"),
+        ("git worktree add new", ".git/worktrees"),
+    ] {
+        let world = repository();
+        assert_eq!(world.run(line).blocked, [Blocked::Repository(world.path(made))], "{line}");
+    }
+    repository().ok("git clone . $TMPDIR/copy && git init $TMPDIR/new");
+    let world = World::new();
+    assert_eq!(world.run("git init").blocked, [Blocked::Repository(world.path(".git"))]);
+}

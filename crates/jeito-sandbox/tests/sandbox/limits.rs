@@ -88,6 +88,8 @@ time.sleep({seconds}); os._exit(0)"
     let world = World::new();
     world.ok(&threads(100, 0.1));
     assert_ne!(world.run(&threads(1100, 10.0)).end.status(), 0);
+    let [_, unconfined] = both_ways();
+    assert_eq!(unconfined.run(&threads(1100, 10.0)).end, End::TooManyTasks);
 }
 
 #[test]

@@ -145,10 +145,10 @@ fn a_node_without_typescript_is_named_with_the_next_step() {
 }
 
 #[test]
-fn a_shell_script_saved_for_windows_is_refused() {
+fn a_shell_script_saved_for_windows_is_refused_where_it_has_no_clean_copy() {
     let world = World::new();
     for (name, text, cause) in [
-        ("a", "#!/usr/bin/env bash\r\nset -e\r\n", "(CRLF) on line 2"),
+        ("a", "#!/usr/bin/env bash\r\nset -e\r\n", "(CRLF) on line 1"),
         ("a.sh", "cat <<'END'\nEND\nset -e\r\n", "(CRLF) on line 3"),
         ("b", "\u{feff}#!/bin/sh\nset -e\n", "BOM"),
         ("b.sh", "\u{feff}set -e\n", "BOM"),
@@ -162,4 +162,44 @@ fn a_shell_script_saved_for_windows_is_refused() {
     }
     assert_eq!(output(&script(&world, "c.sh", "cat <<END\na\r\nb\nEND\n").unwrap()), "a\r\nb");
     assert_eq!(output(&script(&world, "c.py", "\u{feff}print(1)\r\n").unwrap()), "1");
+}
+
+#[test]
+fn scripts_saved_for_windows_run_as_clean_ones_and_stay_as_they_are() {
+    let main = "#!/bin/bash\nset -e\ncd \"$(dirname \"$0\")\"\n. ./lib.sh\n./helper\ncat <<END\n$WORD\nEND\nfalse\necho on\n";
+    let forms: [fn(&str) -> Vec<u8>; 4] = [
+        |text| text.into(),
+        |text| text.replace('\n', "\r\n").into(),
+        |text| format!("\u{feff}{text}").into(),
+        |text| {
+            format!("\u{feff}{text}")
+                .replace('\n', "\r\n")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect()
+        },
+    ];
+    for saved in forms {
+        let mut world = World::new();
+        world.policy.scripts.push("kit".into());
+        for (name, text) in
+            [("main.sh", main), ("lib.sh", "WORD=olá\n"), ("helper", "#!/usr/bin/env perl\nprint 1\n")]
+        {
+            world.program(&format!("kit/{name}"), "");
+            std::fs::write(world.path(&format!("kit/{name}")), saved(text)).unwrap();
+        }
+        for job in [Job::script("kit/main.sh".as_ref(), &[]), Job::shell("true; kit/main.sh")] {
+            let outcome = world.policy.run(&job).unwrap();
+            assert_eq!((&*outcome.stdout, outcome.end), ("1olá\n".as_bytes(), End::Exited(1)), "{outcome:?}");
+        }
+        assert_eq!(world.run("cat kit/m*").stdout, saved(main));
+    }
+}
+
+#[test]
+fn a_hidden_script_has_no_clean_copy() {
+    let mut world = World::new();
+    world.policy.scripts.push("kit".into());
+    world.policy.hidden.push(world.file("kit/secret.sh", "KEY=1\r\n"));
+    world.refuses("cat kit/secret.sh");
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
+use std::path::Path;
 
 use clap::Args;
 use jeito_agent::Gate;
@@ -12,6 +13,8 @@ use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::Output;
 use crate::sandbox_flags::SandboxFlags;
+
+const LARGEST_SAVED_OUTPUT: usize = 64 << 20;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -32,8 +35,13 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
             "put options before the skill's name",
         ));
     }
-    let sandbox =
-        arguments.sandbox.widen(jeito_agent::sandbox(&context.environment), &context.environment)?;
+    let mut sandbox = jeito_agent::sandbox(&context.environment);
+    // Output that is saved is data, which a cut would damage.
+    let is_saved = !output.is_json && Path::new("/dev/stdout").is_file();
+    if is_saved {
+        sandbox.limits.output_bytes = LARGEST_SAVED_OUTPUT;
+    }
+    let sandbox = arguments.sandbox.widen(sandbox, &context.environment)?;
     // Status 1 would pass for the script's own.
     let prepare = || {
         let (library, name) = context.locate(context.own_library("exec")?, &skill, Caller::User)?;
@@ -57,5 +65,12 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         output.relay_errors(&outcome.stderr)?;
     }
     remarks.iter().try_for_each(|remark| output.warning(None, remark))?;
-    if status == 0 { Ok(()) } else { Err(Failure::Status(u8::try_from(status).unwrap_or(u8::MAX))) }
+    match status {
+        0 if is_saved && outcome.is_cut => Err(Failure::unusable(
+            "the saved output is incomplete",
+            "raise --max-output, or let the script --write it",
+        )),
+        0 => Ok(()),
+        status => Err(Failure::Status(u8::try_from(status).unwrap_or(u8::MAX))),
+    }
 }

@@ -117,3 +117,52 @@ fn a_deploy_skill_commits_and_with_net_pushes() {
     Run::new(&sandbox, Api::Claude, &["/deploy", "--trust", "--net"], [bash("git push origin main"), done()]);
     assert_eq!(git("-C remote.git log --format=%s"), "v1\n");
 }
+
+#[test]
+fn a_script_saved_for_windows_runs_by_exec_inline_and_for_the_model() {
+    let sandbox = with_script("set -e\r\n. \"$(dirname \"$0\")/lib.sh\"\r\necho \"<$WORD>\"\r\n");
+    sandbox.file("project/.claude/skills/tool/scripts/lib.sh", "\u{feff}WORD=clean\r\n");
+    sandbox.skill("tool", "allowed-tools: Bash(bash *)", "It is !`bash ${CLAUDE_SKILL_DIR}/scripts/go.sh`");
+    assert_eq!(sandbox.run(&["exec", "tool", "scripts/go.sh"]).stdout, "<clean>\n");
+    let call = bash("bash .claude/skills/tool/scripts/go.sh");
+    let run = Run::new(&sandbox, Api::Claude, &["/tool", "--trust"], [call, done()]);
+    assert!(run.result(0).contains("It is <clean>") && run.result(1).contains("<clean>"), "{:?}", run.answer);
+    let refused = sandbox.run(&["exec", "--no-sandbox", "tool", "scripts/go.sh"]);
+    assert!(refused.status == 2 && refused.stderr.contains("(CRLF) on line 1"), "{refused:?}");
+}
+
+#[test]
+fn what_git_cannot_do_is_said_once_with_its_cause() {
+    let sandbox = with_script("git \"$@\"");
+    let said = sandbox.run(&["exec", "--write", ".", "tool", "scripts/go.sh", "init", "new"]).stderr;
+    assert!(
+        said.contains("new/.git, since git would later run the hooks") && said.contains("$TMPDIR"),
+        "{said}"
+    );
+    sandbox.file("project/sub/file", "");
+    let said = sandbox.run(&["-C", "sub", "exec", "tool", "scripts/go.sh", "log"]).stderr;
+    assert_eq!(said.matches("--read [root]/project").count(), 1, "{said}");
+}
+
+#[test]
+fn the_remedy_for_an_inline_command_fits_what_stopped_it() {
+    let sandbox = Sandbox::new();
+    let said = || sandbox.run(&["load", "tool", "--trust"]).stderr;
+    sandbox.skill("tool", "", "!`make`");
+    assert!(said().contains("pre-approve it in the skill's `allowed-tools`"), "{}", said());
+    sandbox.file("project/.claude/settings.json", r#"{"permissions": {"deny": ["Bash(make)"]}}"#);
+    assert!(said().contains("the rule or hook that refuses it"), "{}", said());
+}
+
+#[test]
+fn output_that_is_saved_in_a_file_is_whole_or_the_call_fails() {
+    let sandbox = with_script("head -c 3000000 /dev/zero");
+    let save = |flags: &[&str]| {
+        let file = std::fs::File::create(sandbox.root.join("saved")).unwrap();
+        sandbox.answer(sandbox.command(&[&["exec"], flags, &["tool", "scripts/go.sh"]].concat()).stdout(file))
+    };
+    assert_eq!((save(&[]).status, sandbox.read("saved").unwrap().len()), (0, 3_000_000));
+    let cut = save(&["--max-output", "100"]);
+    assert!(cut.status == 2 && cut.stderr.contains("incomplete"), "{cut:?}");
+    assert!(sandbox.run(&["exec", "tool", "scripts/go.sh"]).stdout.contains("bytes cut"));
+}
