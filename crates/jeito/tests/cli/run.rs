@@ -399,3 +399,18 @@ fn it_does_not_start_without_a_model_or_with_lost_rules() {
     let run = Run::new(&sandbox, Api::Claude, &["Go."], []);
     assert!(run.answer.status == 2 && run.answer.stderr.contains("settings.json") && run.requests.is_empty());
 }
+
+#[test]
+fn a_prompt_on_stdin_is_decoded_and_bounded() {
+    let sandbox = Sandbox::new();
+    let run = |bytes: Vec<u8>| {
+        let mock = Mock::new([done()]);
+        let input = std::fs::File::open(sandbox.file("prompt", bytes).root.join("prompt")).unwrap();
+        let answer =
+            sandbox.answer(sandbox.command(&["run", "-"]).envs(mock.variables(Api::Claude)).stdin(input));
+        mock.requests().pop().map_or(answer.stderr, |request| request.body["messages"].to_string())
+    };
+    assert!(run("\u{feff}Olá\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect()).contains("\"Olá\""));
+    assert!(run(b"Ol\xe1".into()).contains("not UTF-8"));
+    assert!(run(vec![b'x'; (32 << 20) + 1]).contains("over the limit of 32 MiB"));
+}

@@ -18,6 +18,9 @@ use crate::output::text::{counted, grouped};
 use crate::rule_flags::RuleFlags;
 use crate::sandbox_flags::SandboxFlags;
 
+/// More than any context window holds.
+const LARGEST_PROMPT: u64 = 32 << 20;
+
 #[derive(Args)]
 pub(crate) struct Arguments {
     /// What to ask, or "/name arguments" to call a skill; `-` reads it from stdin
@@ -85,14 +88,8 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
 fn turn(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<Summary, Failure> {
     context.require_own_host("run")?;
     let environment = &context.environment;
-    let mut prompt = arguments.prompt.join(" ");
-    if prompt == "-" {
-        prompt.clear();
-        io::stdin().read_to_string(&mut prompt).map_err(|error| {
-            Failure::unusable(format!("cannot read the prompt: {error}"), "give it as UTF-8")
-        })?;
-    }
-    let prompt = prompt.trim_start_matches('\u{feff}').trim();
+    let prompt = if arguments.prompt == ["-"] { read_prompt()? } else { arguments.prompt.join(" ") };
+    let prompt = prompt.trim();
     if prompt.is_empty() {
         return Err(Failure::unusable("the prompt is empty", "say what to do, or call a skill with /name"));
     }
@@ -109,6 +106,21 @@ fn turn(arguments: &Arguments, context: &Context, output: &mut Output) -> Result
     let outcome = agent.run(prompt, &mut console);
     console.finish()?;
     outcome.map_err(|error| failure(error, Failure::Refused))
+}
+
+fn read_prompt() -> Result<String, Failure> {
+    let mut bytes = Vec::new();
+    io::stdin().take(LARGEST_PROMPT + 1).read_to_end(&mut bytes).map_err(|error| {
+        Failure::unusable(format!("cannot read the prompt: {error}"), "pipe it in, or give it as an argument")
+    })?;
+    if bytes.len() as u64 > LARGEST_PROMPT {
+        let hint = "save the data in a file, and name that in the prompt";
+        return Err(Failure::unusable("the prompt is over the limit of 32 MiB", hint));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Failure::unusable("the prompt is not UTF-8", "save it as UTF-8")),
+    }
 }
 
 fn failure(error: Error, refusal: fn(jeito_core::Reason) -> Failure) -> Failure {
