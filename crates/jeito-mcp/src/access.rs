@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use jeito_core::limits::SKILL_FILE_BYTES;
 use jeito_core::{BundledFile, Caller, Host, Reason, Rule, Skill};
 
 use crate::snapshot::{Snapshot, handle};
@@ -20,15 +21,6 @@ pub(crate) struct Opened<'a> {
     pub(crate) source: Vec<u8>,
 }
 
-/// The same for a skill that is closed as for one that does not exist.
-pub(crate) fn unknown(name: &str) -> Reason {
-    Reason::new(
-        Rule::UnknownSkill,
-        format!("there is no skill `{name}`"),
-        "list or search the skills to see their names",
-    )
-}
-
 impl Snapshot {
     pub(crate) fn open<'a>(&'a self, skill: &'a Skill) -> Option<Opened<'a>> {
         // Settings that cannot be read may have closed any skill.
@@ -42,6 +34,11 @@ impl Snapshot {
 
     pub(crate) fn is_open(&self, skill: &Skill) -> bool {
         self.open(skill).is_some()
+    }
+
+    /// The same for a skill that is closed as for one that does not exist.
+    pub(crate) fn unknown(&self, name: &str) -> Reason {
+        self.library.unknown(name, |skill| skill.standing.is_offered() && self.is_open(skill))
     }
 
     /// The library's own errors are not passed on: they can name a skill that is closed.
@@ -66,7 +63,7 @@ impl Snapshot {
             let hint = format!("give one of {}", handles.join(", "));
             return Err(Reason::new(Rule::AmbiguousName, format!("several skills are named `{name}`"), hint));
         }
-        found.pop().ok_or_else(|| unknown(name))
+        found.pop().ok_or_else(|| self.unknown(name))
     }
 
     /// The real paths that a command must not read, if the model gets the output of one of `running`.
@@ -85,13 +82,9 @@ impl Snapshot {
             .flat_map(|skill| skill.dir().into_iter().chain([&*skill.path]));
         let mut paths: Vec<PathBuf> = places.filter_map(|path| path.canonicalize().ok()).collect();
         let mut fence = Fence::new(running);
-        let files = running.skill.bundle().unwrap_or_default().files;
-        paths.extend(
-            files
-                .iter()
-                .filter_map(|file| running.skill.locate(&file.path).ok())
-                .filter(|real| fence.is_in_closed_skill(real)),
-        );
+        for file in running.skill.bundle().unwrap_or_default().files {
+            paths.extend(fence.real_path(&file).filter(|real| fence.is_in_closed_skill(real)));
+        }
         paths.retain(|path| needed.iter().flatten().all(|dir| !dir.starts_with(path)));
         paths.sort();
         paths.dedup_by(|inner, outer| inner.starts_with(outer));
@@ -112,7 +105,7 @@ impl Opened<'_> {
 
     pub(crate) fn keep_readable(&self, files: &mut Vec<BundledFile>) {
         let mut fence = Fence::new(self);
-        files.retain(|file| self.skill.locate(&file.path).is_ok_and(|real| !fence.withholds(&real)));
+        files.retain(|file| fence.real_path(file).is_some_and(|real| !fence.withholds(&real)));
     }
 
     /// The real path of a file that the model may have. Any other is simply missing.
@@ -167,6 +160,12 @@ impl<'a> Fence<'a> {
         }
     }
 
+    /// A bundle lists nothing under a linked folder, so only the file itself can be a link.
+    fn real_path(&self, file: &BundledFile) -> Option<PathBuf> {
+        let path = self.root.as_ref()?.join(&file.path);
+        if path.is_symlink() { self.outer.skill.locate(&file.path).ok() } else { Some(path) }
+    }
+
     fn withholds(&mut self, real: &Path) -> bool {
         let snapshot = self.outer.snapshot;
         if snapshot.permissions.hides(real) {
@@ -204,16 +203,24 @@ impl<'a> Fence<'a> {
     fn holds_closed_skill(&self, dir: &Path) -> bool {
         let Ok(listing) = dir.read_dir() else { return true };
         let files = listing.flatten().filter(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE));
-        files.map(|entry| entry.path()).any(|file| {
-            let is_small = Stamp::of(&file).is_some_and(|stamp| stamp.bytes <= jeito_core::limits::SKILL_FILE_BYTES);
-            let source = if is_small { steadily(&file, || self.outer.skill.read(&file)).unwrap_or_default() } else { Vec::new() };
-            let document = Host::Jeito.parse(&source);
-            let is_closed = source.is_empty() || document.refusal.is_some() || document.fields.user_only || self.is_guarded(&file);
-            if is_closed {
-                let message = format!("its folder is not served as a part of `{}`: it is a skill that is closed to the model, or unreadable", self.outer.skill.name);
-                self.outer.snapshot.log.say(Some(&file), &Reason::new(Rule::UserOnly, message, "if that is not meant, see `jeito check`"));
-            }
-            is_closed
-        })
+        let Some(file) = files.map(|entry| entry.path()).find(|file| self.is_closed_file(file)) else {
+            return false;
+        };
+        let message = format!(
+            "its folder is not served as a part of `{}`: it is a skill that is closed to the model, or unreadable",
+            self.outer.skill.name
+        );
+        let reason = Reason::new(Rule::UserOnly, message, "if that is not meant, see `jeito check`");
+        self.outer.snapshot.log.say(Some(&file), &reason);
+        true
+    }
+
+    fn is_closed_file(&self, file: &Path) -> bool {
+        if Stamp::of(file).is_none_or(|stamp| stamp.bytes > SKILL_FILE_BYTES) {
+            return true;
+        }
+        let source = steadily(file, || self.outer.skill.read(file)).unwrap_or_default();
+        let document = Host::Jeito.parse(&source);
+        source.is_empty() || document.refusal.is_some() || document.fields.user_only || self.is_guarded(file)
     }
 }

@@ -3,10 +3,10 @@
 use std::fmt::Write as _;
 
 use jeito_agent::{Event, Gate};
-use jeito_core::{Activation, Call, Conversation, Reason, Rule, Skill};
+use jeito_core::{Activation, Call, Conversation, Library, Reason, Rule, Skill};
 use jeito_sandbox::Policy;
 
-use crate::access::{Opened, unknown};
+use crate::access::Opened;
 use crate::shelf::Shelf;
 use crate::snapshot::{Snapshot, handle};
 use crate::stamp::steadily;
@@ -20,8 +20,8 @@ pub(crate) fn by_model(shelf: &Shelf, name: &str, arguments: &str) -> Result<Str
         let opened = snapshot.open_named(name)?;
         let call = Call::by_model(handle(opened.skill)).with_arguments(arguments);
         let sandbox = sandbox.map(|sandbox| fenced(sandbox, &opened));
-        let mut activation =
-            activate(snapshot, opened.skill, call, sandbox).map_err(|reason| discreet(name, reason))?;
+        let mut activation = activate(snapshot, opened.skill, call, sandbox)
+            .map_err(|reason| discreet(snapshot, name, reason))?;
         opened.keep_readable(&mut activation.files);
         Ok(activation)
     };
@@ -36,11 +36,10 @@ pub(crate) fn by_model(shelf: &Shelf, name: &str, arguments: &str) -> Result<Str
 }
 
 /// A skill's instructions for the user's call.
-pub(crate) fn by_user(shelf: &Shelf, name: &str, arguments: &str) -> Result<String, Reason> {
+pub(crate) fn by_user(shelf: &Shelf, call: Call) -> Result<String, Reason> {
     let load = |snapshot: &Snapshot, sandbox: Option<&Policy>| {
-        let skill = crate::prompts::find(snapshot, name)?;
-        let mut activation =
-            activate(snapshot, skill, Call::by_user(name).with_arguments(arguments), sandbox.cloned())?;
+        let skill = crate::prompts::find(snapshot, call.skill)?;
+        let mut activation = activate(snapshot, skill, call, sandbox.cloned())?;
         match snapshot.open(skill) {
             Some(opened) => opened.keep_readable(&mut activation.files),
             None if activation.files.is_empty() => {}
@@ -66,20 +65,26 @@ fn with_commands(
     shelf: &Shelf,
     load: impl Fn(&Snapshot, Option<&Policy>) -> Result<Activation, Reason>,
 ) -> Result<Activation, Reason> {
-    let mut activation = load(&*shelf.current()?, None)?;
+    let snapshot = shelf.current()?;
+    let mut activation = load(&snapshot, None)?;
     match &shelf.sandbox {
-        _ if activation.commands.is_empty() => {}
-        Some(sandbox) => return load(&*shelf.fresh()?, Some(sandbox)),
-        None => {
-            let message = "the inline commands stand as written, and were not run";
-            activation.left_out.push(Reason::new(
-                Rule::NotApplied,
-                message,
-                "start the server with --allow-scripts",
-            ));
+        Some(sandbox) if !activation.commands.is_empty() => return load(&*shelf.fresh()?, Some(sandbox)),
+        None if has_inline_commands(&snapshot.library, &activation) => {
+            let message =
+                "the inline commands were not run, since the server was started without --allow-scripts";
+            activation.left_out.insert(0, Reason::new(Rule::NotApplied, message, "start it with that flag"));
         }
+        _ => {}
     }
     Ok(activation)
+}
+
+/// Those that wait for trust count too, since trust alone would not make them run.
+fn has_inline_commands(library: &Library, activation: &Activation) -> bool {
+    let waits_for_trust = activation.left_out.iter().any(|reason| reason.rule == Rule::UntrustedProject);
+    let source = || library.source(library.at_path(&activation.path)?).ok();
+    let has_any = |source: Vec<u8>| !library.inline_commands(&library.host().parse(&source)).is_empty();
+    !activation.commands.is_empty() || (waits_for_trust && source().is_some_and(has_any))
 }
 
 fn activate(
@@ -115,7 +120,7 @@ pub(crate) fn script(
     let mut gate = gate(&snapshot, fenced(sandbox, &opened))?;
     let activation = library
         .activate(&mut gate.conversation, Call::by_model(handle(opened.skill)))
-        .map_err(|reason| discreet(name, reason))?;
+        .map_err(|reason| discreet(&snapshot, name, reason))?;
     gate.permissions.activate(&activation);
     gate.run_script(library, opened.skill, script, arguments, &mut logger(&snapshot, opened.skill)).map_err(
         |mut reason| {
@@ -149,8 +154,8 @@ fn logger<'a>(snapshot: &'a Snapshot, skill: &'a Skill) -> impl FnMut(Event) + '
 }
 
 /// The skill may have been closed since it was opened.
-fn discreet(name: &str, reason: Reason) -> Reason {
-    if reason.rule == Rule::UserOnly { unknown(name) } else { reason }
+fn discreet(snapshot: &Snapshot, name: &str, reason: Reason) -> Reason {
+    if reason.rule == Rule::UserOnly { snapshot.unknown(name) } else { reason }
 }
 
 /// The runtime's text, then what was not applied, which the log is told too.

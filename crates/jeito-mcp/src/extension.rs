@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use jeito_core::{BundledFile, Reason, Rule, Skill, Standing, digest};
+use rayon::prelude::*;
 use rmcp::model::{
     DIRECTORY_MIME_TYPE, JsonObject, Resource, ResourceContents, Skill as Entry, SkillFrontmatter,
     SkillResource, SkillResources,
@@ -13,7 +14,6 @@ use rmcp::model::{
 use crate::access::{MOST_BYTES, Opened, SKILL_FILE};
 use crate::page::{self, Page};
 use crate::snapshot::{Snapshot, handle};
-use crate::stamp::steadily;
 use crate::{address, header, media};
 
 /// The most that the extension has a client accept for one skill.
@@ -37,11 +37,10 @@ impl<'a> Carried<'a> {
     /// The skill that `uri` leads into, and the path within it.
     fn at(snapshot: &'a Snapshot, uri: &str) -> Result<(Self, String), Reason> {
         let (name, path) = address::split(uri).ok_or_else(|| no_such(uri))?;
-        let opened = snapshot
-            .open_named(&name)
-            .ok()
-            .filter(|opened| handle(opened.skill) == name)
-            .ok_or_else(|| no_such(uri))?;
+        let opened = snapshot.open_named(&name)?;
+        if handle(opened.skill) != name {
+            return Err(no_such(uri));
+        }
         let carried = Self::new(opened).map_err(|reason| tools_only(&name, &reason))?;
         let within = match path.split_first() {
             _ if carried.header.name == name => &path[..],
@@ -67,15 +66,14 @@ impl<'a> Carried<'a> {
         let resource = |path: &str, bytes: &[u8]| {
             SkillResource::new(address::join(&self.root, path), digest(bytes), bytes.len() as u64)
         };
-        let mut resources = vec![resource(SKILL_FILE, &self.opened.source)];
-        let skill = self.opened.skill;
-        for file in self.files_within_limits()? {
-            let path = skill.path.with_file_name(&file.path);
-            match steadily(&path, || skill.read(&file.path)) {
-                Ok(bytes) => resources.push(resource(&file.path, &bytes)),
-                Err(reason) => self.opened.snapshot.log.explain(&skill.path, "a file is not served", &reason),
-            }
-        }
+        let Opened { snapshot, skill, source } = &self.opened;
+        // There is no wait for a save to end: bundled files are often empty, and a notice follows an edit.
+        let bundled = self.files_within_limits()?.into_par_iter().filter_map(|file| {
+            let explain = |reason: &Reason| snapshot.log.explain(&skill.path, "a file is not served", reason);
+            Some(resource(&file.path, &skill.read(&file.path).inspect_err(explain).ok()?))
+        });
+        let mut resources = vec![resource(SKILL_FILE, source)];
+        resources.par_extend(bundled);
         let entry =
             Entry::new(address::join(&self.root, SKILL_FILE), self.header, SkillResources::Files(resources));
         // One invalid entry would make the SDK fail the whole page.

@@ -15,7 +15,7 @@
 //! - A [`Server`] holds a library and keeps it current. It answers on [a pair of pipes](Server::serve_pipes),
 //!   or on the [`Listener`] that [`Http`] binds. Both end on SIGINT or SIGTERM.
 //! - Inside, a `snapshot` is the library at one moment. The `shelf` hands out the newest, and `watch` replaces
-//!   it after an edit. No file is kept in memory: each answer reads what it needs.
+//!   it after an edit. `survey` logs what it leaves out. No file is kept in memory.
 //! - `access` is the one way from a snapshot to the model. It judges a skill by its file as it is now, so a
 //!   snapshot that lags behind an edit gives nothing away.
 //! - `extension`, `tools` and `prompts` are the three faces of a skill. They are plain blocking functions,
@@ -34,11 +34,13 @@ mod log;
 mod media;
 mod notices;
 mod page;
+mod pipes;
 mod prompts;
 mod server;
 mod shelf;
 mod snapshot;
 mod stamp;
+mod survey;
 mod tools;
 mod watch;
 

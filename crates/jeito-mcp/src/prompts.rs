@@ -1,10 +1,9 @@
 //! The skills that the user may call, as prompts.
 
-use jeito_core::{Caller, Reason, Rule, Skill};
+use jeito_core::{Call, Caller, Reason, Rule, Skill};
 use rmcp::model::{GetPromptResult, JsonObject, Prompt, PromptArgument, PromptMessage, Role};
 use serde_json::Value;
 
-use crate::access::unknown;
 use crate::page::{self, Page};
 use crate::shelf::Shelf;
 use crate::snapshot::{Snapshot, handle};
@@ -42,21 +41,21 @@ fn one_line(text: &str) -> String {
 pub(crate) fn find<'a>(snapshot: &'a Snapshot, name: &str) -> Result<&'a Skill, Reason> {
     let skill =
         snapshot.library.named(name).next().and_then(|_| snapshot.library.find(name, Caller::User).ok());
-    skill
-        .filter(|skill| !skill.fields.model_only)
-        .ok_or_else(|| Reason { hint: "list the prompts to see their names".into(), ..unknown(name) })
+    let is_prompt = |skill: &Skill| skill.standing.is_loaded() && !skill.fields.model_only;
+    skill.filter(|skill| is_prompt(skill)).ok_or_else(|| snapshot.library.unknown(name, is_prompt))
 }
 
 pub(crate) fn get(shelf: &Shelf, name: &str, given: &JsonObject) -> Result<GetPromptResult, Reason> {
     let snapshot = shelf.current()?;
     let skill = find(&snapshot, name)?;
-    let text = crate::call::by_user(shelf, name, &line(skill, given)?)?;
+    let (values, rest) = arguments(skill, given)?;
+    let text = crate::call::by_user(shelf, Call::by_user(name).with_values(&values).with_arguments(&rest))?;
     Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)])
         .with_description(one_line(&skill.description)))
 }
 
-/// The arguments as the user would type them after `/name`.
-fn line(skill: &Skill, given: &JsonObject) -> Result<String, Reason> {
+/// The values of the named arguments, in order, and the free text.
+fn arguments(skill: &Skill, given: &JsonObject) -> Result<(Vec<String>, String), Reason> {
     let names = &skill.fields.arguments;
     if let Some(other) = given.keys().find(|key| *key != REST && !names.contains(key)) {
         let known: Vec<&str> =
@@ -70,13 +69,7 @@ fn line(skill: &Skill, given: &JsonObject) -> Result<String, Reason> {
         Some(other) => other.to_string(),
     };
     let mut values: Vec<String> = names.iter().map(|name| value(name)).collect();
-    let rest = Some(value(REST)).filter(|rest| has_rest(skill) && !rest.is_empty());
-    while rest.is_none() && values.pop_if(|last| last.is_empty()).is_some() {}
-    Ok(values.iter().map(|value| quoted(value)).chain(rest).collect::<Vec<_>>().join(" "))
-}
-
-fn quoted(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && !word.contains(|letter: char| letter.is_whitespace() || "'\"\\".contains(letter));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r#"'"'"'"#)) }
+    let rest = if has_rest(skill) { value(REST) } else { String::new() };
+    while rest.is_empty() && values.pop_if(|last| last.is_empty()).is_some() {}
+    Ok((values, rest))
 }

@@ -1,18 +1,18 @@
-//! Keeps the shelf current, and logs what each new snapshot leaves out.
+//! Keeps the shelf current.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
-use jeito_core::{Reason, Rule, Skill};
+use jeito_core::{DEBRIS, Reason, Rule};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::extension;
 use crate::shelf::Shelf;
 use crate::snapshot::{Snapshot, handle, outline};
-use crate::stamp::{Stamp, hash};
+use crate::stamp::hash;
+use crate::survey::{self, Survey};
 
 /// The first answers go before the watches, which have to visit every folder.
 const HEAD_START: Duration = Duration::from_millis(200);
@@ -28,13 +28,14 @@ const IDLE_SHARE: u32 = 50;
 /// Follows the files on a thread of its own, which ends some time after the shelf is dropped.
 pub(crate) fn start(shelf: &Arc<Shelf>) -> std::io::Result<()> {
     let (shelf, first) = (Arc::downgrade(shelf), shelf.newest());
+    survey::library(&first);
     std::thread::Builder::new().name("watch".to_owned()).spawn(move || follow(&shelf, first)).map(drop)
 }
 
 fn follow(shelf: &Weak<Shelf>, first: Arc<Snapshot>) {
     std::thread::sleep(HEAD_START);
     let (wake, woken) = mpsc::sync_channel(1);
-    let (mut lists, mut plan, mut surveyed) = (Lists::of(&first), Plan::of(&first), HashMap::new());
+    let (mut lists, mut plan, mut survey) = (Lists::of(&first), Plan::of(&first), Survey::default());
     let mut watcher = plan.watch(&first, &wake);
     drop(first);
     let mut was_woken = false;
@@ -55,7 +56,7 @@ fn follow(shelf: &Weak<Shelf>, first: Arc<Snapshot>) {
             (watcher, plan, was_woken) = (next.watch(&snapshot, &wake), next, false);
             continue;
         }
-        survey(&snapshot, &mut surveyed);
+        survey.update(&snapshot);
         drop((snapshot, shelf));
         let rescan = if watcher.is_some() { RESCAN } else { RESCAN_WITHOUT_WATCHES };
         was_woken = wait(&woken, rescan.max(cost * IDLE_SHARE));
@@ -192,63 +193,8 @@ fn located(path: &Path) -> PathBuf {
 }
 
 fn matters(path: &Path, targets: &[PathBuf]) -> bool {
-    let is_debris = |within: &Path| {
-        within
-            .iter()
-            .any(|part| [".git", "node_modules", "__pycache__", ".venv"].iter().any(|name| part == *name))
-    };
+    let is_debris = |within: &Path| within.iter().any(|part| DEBRIS.iter().any(|name| part == *name));
     targets.iter().any(|target| {
         target.starts_with(path) || path.strip_prefix(target).is_ok_and(|within| !is_debris(within))
     })
-}
-
-/// Logs what is not served, or not in every way. Only the skills that changed since `surveyed` are read.
-fn survey(snapshot: &Snapshot, surveyed: &mut HashMap<PathBuf, Option<Stamp>>) {
-    let log = &snapshot.log;
-    for note in snapshot.library.notes() {
-        log.say(note.path.as_deref(), &note.reason);
-    }
-    if let Some(fault) = &snapshot.permissions.fault {
-        log.say(
-            None,
-            &Reason {
-                message: format!("the model is served no skill: {}", fault.message).into(),
-                ..fault.clone()
-            },
-        );
-    }
-    let before = std::mem::take(surveyed);
-    for skill in snapshot.library.skills() {
-        if let Some((outcome, reason)) = shortfall(skill) {
-            log.explain(&skill.path, outcome, &reason);
-        }
-        let stamp = Stamp::of(&skill.path);
-        if before.get(&skill.path) != Some(&stamp)
-            && let Some(opened) = snapshot.open(skill)
-        {
-            extension::survey(opened);
-        }
-        surveyed.insert(skill.path.clone(), stamp);
-    }
-}
-
-fn shortfall(skill: &Skill) -> Option<(&'static str, Reason)> {
-    if skill.standing.is_loaded() && Stamp::of(&skill.path).is_some_and(|stamp| stamp.bytes == 0) {
-        let reason =
-            Reason::new(Rule::MissingFrontmatter, "the file is empty", "write the skill, or remove it");
-        return Some(("not served to the model", reason));
-    }
-    let reason = skill.standing.reason()?.clone();
-    match reason.rule {
-        Rule::SameFile => None,
-        _ if !skill.standing.is_loaded() || (skill.fields.user_only && skill.fields.model_only) => {
-            Some(("not served", reason))
-        }
-        Rule::UserOnly | Rule::NameOnlySetting => None,
-        Rule::WaitingForPaths => {
-            let hint = "a server sees no file being opened, so name one with --touch".into();
-            Some(("not in the tools' catalog", Reason { hint, ..reason }))
-        }
-        _ => Some(("not in the tools' catalog", reason)),
-    }
 }

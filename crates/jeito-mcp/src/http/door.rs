@@ -18,7 +18,7 @@ use tokio::sync::Semaphore;
 use super::Http;
 use crate::Server;
 use crate::handler::Handler;
-use crate::server::LARGEST_REQUEST;
+use crate::server::{LARGEST_REQUEST, TOO_LARGE};
 
 pub(super) const PATH: &str = "/mcp";
 const HEALTH_PATH: &str = "/health";
@@ -62,7 +62,6 @@ impl Door {
             .with_legacy_session_mode(options.has_sessions)
             .with_json_response(true);
         let sessions = Arc::<LocalSessionManager>::default();
-        let most_requests = u16::try_from(options.most_requests).unwrap_or(u16::MAX);
         Self {
             service: StreamableHttpService::new(
                 move || Ok(Handler::new(server.clone())),
@@ -71,8 +70,8 @@ impl Door {
             ),
             sessions,
             token_digest: options.token.as_ref().map(|token| digest(token.as_bytes())),
-            places: Arc::new(Semaphore::new(most_requests.into())),
-            most_requests: most_requests.into(),
+            places: Arc::new(Semaphore::new(options.most_requests.into())),
+            most_requests: options.most_requests.into(),
         }
     }
 
@@ -102,7 +101,7 @@ impl Door {
         let Ok(place) = self.places.clone().try_acquire_owned() else {
             return plain(
                 StatusCode::SERVICE_UNAVAILABLE,
-                "the server is at its limit of requests; try again",
+                "the server is at its limit of requests at once; try again, or start it with more --max-requests",
             );
         };
         let (head, body) = request.into_parts();
@@ -110,10 +109,7 @@ impl Door {
         {
             Ok(Ok(body)) => body.to_bytes(),
             Ok(Err(error)) if error.is::<LengthLimitError>() => {
-                return plain(
-                    StatusCode::PAYLOAD_TOO_LARGE,
-                    "the request is over the limit of 1 MiB; send less",
-                );
+                return plain(StatusCode::PAYLOAD_TOO_LARGE, TOO_LARGE);
             }
             Ok(Err(_)) => {
                 return plain(StatusCode::BAD_REQUEST, "the body broke off; send the request again");
@@ -127,7 +123,7 @@ impl Door {
         if method == "initialize" && self.sessions.sessions.read().await.len() >= MOST_SESSIONS {
             return plain(
                 StatusCode::SERVICE_UNAVAILABLE,
-                "the server is at its limit of sessions; try again",
+                "the server is at its limit of 1,024 sessions; try again when one has been idle for 5 minutes",
             );
         }
         let is_for_notices = head.method == Method::GET || method == "subscriptions/listen";

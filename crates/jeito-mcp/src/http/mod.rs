@@ -40,7 +40,7 @@ pub struct Http {
     /// The origins, such as `https://app.example.com`, whose requests are taken besides the server's own.
     pub origins: Vec<String>,
     /// The most requests at once. Others are told to retry.
-    pub most_requests: usize,
+    pub most_requests: u16,
     /// Whether a client of a revision before 2026-07-28 gets a session, which it needs to hear of edits.
     pub has_sessions: bool,
 }

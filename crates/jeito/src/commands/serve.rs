@@ -95,19 +95,21 @@ impl Arguments {
         let mut http = Http::new(address);
         let mut token = environment.variables.get(TOKEN_VARIABLE).cloned();
         if let Some(path) = &self.token_file {
-            let text = File::open(environment.resolve(path))
-                .and_then(|file| io::read_to_string(file.take(LONGEST_TOKEN)));
-            token = Some(text.map_err(|error| {
-                Failure::unusable(
-                    format!("cannot read {}: {error}", path.display()),
-                    "give --token-file a file that holds only the token",
-                )
-            })?);
+            let mut bytes = Vec::new();
+            File::open(environment.resolve(path))
+                .and_then(|file| file.take(LONGEST_TOKEN).read_to_end(&mut bytes))
+                .map_err(|error| {
+                    Failure::unusable(
+                        format!("cannot read {}: {error}", path.display()),
+                        "give --token-file a file that holds only the token",
+                    )
+                })?;
+            token = Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned());
         }
         http.token = token.map(|token| token.trim().to_owned());
         http.hosts.clone_from(&self.allowed_hosts);
         http.origins.clone_from(&self.allowed_origins);
-        http.most_requests = self.max_requests.map_or(http.most_requests, usize::from);
+        http.most_requests = self.max_requests.unwrap_or(http.most_requests);
         http.has_sessions = !self.no_sessions;
         Ok(http)
     }

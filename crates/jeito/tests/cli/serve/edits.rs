@@ -82,13 +82,11 @@ fn an_older_client_is_told_without_asking() {
 }
 
 #[test]
-fn bad_input_is_survived_and_a_closed_input_or_a_signal_ends_it() {
+fn a_closed_input_or_a_signal_ends_it() {
     let sandbox = Sandbox::new();
     for is_signalled in [false, true] {
         let mut client = sandbox.serve(&[]);
         client.subscribe(&json!({ "toolsListChanged": true }));
-        client.send(&"not json");
-        client.send(&"x".repeat(2 << 20));
         assert_eq!(client.listed("tools", "name").len(), 3);
         if is_signalled {
             client.server.terminate();
@@ -108,4 +106,44 @@ fn a_request_is_answered_although_the_input_ends_after_it() {
     client.send(&request("skills/list", json!({})));
     drop(client.server.0.stdin.take());
     assert_eq!(client.receive()["result"]["skills"][0]["uri"], "skill://pdf/SKILL.md");
+}
+
+#[test]
+fn a_bad_line_gets_an_error_with_its_id_and_the_session_goes_on() {
+    let sandbox = Sandbox::new();
+    let mut client = sandbox.serve(&[]);
+    let long = format!(r#"{{"method": "ping", "params": {{"x": "{}"}}, "id": 9}}"#, "x".repeat(1 << 20));
+    let endless = "x".repeat(17 << 20);
+    let cases = [
+        ("not json", -32700, Value::Null, "not JSON"),
+        (r#"{"jsonrpc": "2.0", "id": 1, "method""#, -32700, Value::Null, "not JSON"),
+        ("[1]", -32600, Value::Null, "batch"),
+        (r#"{"id": 7, "method": "ping"}"#, -32600, json!(7), "`jsonrpc`"),
+        (r#"{"jsonrpc": "2.0", "id": "a"}"#, -32600, json!("a"), "`method`"),
+        (r#"{"jsonrpc": "2.0", "id": null, "method": "ping"}"#, -32600, Value::Null, "`id`"),
+        (r#"{"jsonrpc": "2.0", "id": 8, "method": "ping", "params": 5}"#, -32600, json!(8), "`params`"),
+        (&long, -32600, json!(9), "1 MiB"),
+        (&endless, -32600, Value::Null, "1 MiB"),
+    ];
+    // Before the first request, and after it.
+    for _ in 0..2 {
+        for unanswered in ["", r#"{"method": "other"}"#, r#"{"jsonrpc": "2.0", "id": 3, "result": {}}"#] {
+            client.send(&unanswered);
+        }
+        for (line, code, id, cause) in &cases {
+            client.send(line);
+            let answer = client.receive();
+            assert_eq!((&answer["error"]["code"], &answer["id"]), (&json!(code), id), "{answer}");
+            assert!(answer["error"]["message"].as_str().unwrap().contains(cause), "{answer}");
+        }
+        assert_eq!(client.listed("tools", "name").len(), 3);
+    }
+}
+
+#[test]
+fn an_empty_library_is_logged_at_the_start() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.run(&["serve"]).stderr;
+    assert!(log.contains("no skill to serve from [root]/project") && log.contains("--skills"), "{log}");
+    assert_eq!(sandbox.named("pdf", "", "").run(&["serve"]).stderr, "");
 }

@@ -1,6 +1,7 @@
 //! The Skills extension and resources.
 
 use std::os::unix::fs::symlink;
+use std::time::{Duration, Instant};
 
 use jeito_core::digest;
 use serde_json::json;
@@ -146,4 +147,17 @@ fn a_cursor_survives_edits_and_works_on_a_replica() {
     );
     assert!(second["nextCursor"].is_null());
     assert_eq!(replica.ask("skills/list", json!({ "cursor": "made up" }))["error"]["code"], -32602);
+}
+
+#[test]
+fn a_list_does_not_wait_for_an_empty_bundled_file_to_be_filled() {
+    let sandbox = Sandbox::new();
+    let mut client = sandbox.named("pdf", "", "").serve(&[]);
+    let mut time = || {
+        sandbox.bundled("pdf/__init__.py", "");
+        let start = Instant::now();
+        assert_eq!(client.result("skills/list", json!({}))["skills"][0]["resources"][1]["size"], 0);
+        start.elapsed()
+    };
+    assert!((0..3).any(|_| time() < Duration::from_millis(500)));
 }

@@ -143,3 +143,14 @@ fn a_script_finishes_after_a_signal_and_never_sees_the_token() {
     assert!(answer.contains("finished") && !answer.contains(TOKEN), "{answer}");
     server.assert_ends_cleanly();
 }
+
+#[test]
+fn a_token_file_may_be_saved_in_any_usual_way() {
+    let sandbox = Sandbox::new();
+    let marked = format!("\u{feff}{TOKEN}\r\n");
+    for bytes in [marked.encode_utf16().flat_map(u16::to_le_bytes).collect(), marked.into_bytes()] {
+        sandbox.file("project/token", bytes);
+        let (_server, address) = listen(&mut sandbox.command(&["serve", "--token-file", "token"]));
+        assert_eq!(status(&address, &[("Authorization", &format!("Bearer {TOKEN}"))]), 200);
+    }
+}

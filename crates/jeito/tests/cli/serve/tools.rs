@@ -61,7 +61,7 @@ fn prompts_are_what_the_user_may_call_with_their_arguments() {
     sandbox.skill(
         "deploy",
         &format!("{USER_ONLY}\narguments: [place, note, tag]"),
-        "<$place> <$note> <$tag>",
+        "<$place> <$note> <$tag> All: $ARGUMENTS",
     );
     sandbox.skill("fix", "argument-hint: ISSUE", "Fix $ARGUMENTS").skill(
         "style",
@@ -75,7 +75,9 @@ fn prompts_are_what_the_user_may_call_with_their_arguments() {
     assert_eq!(column(&prompts[0]["arguments"], "name"), ["place", "note", "tag", "arguments"]);
     assert_eq!(column(&prompts[1]["arguments"], "description"), ["ISSUE"]);
     let text = client.prompt("deploy", &json!({ "tag": "$place", "place": r#"it's "a\" b"# }));
-    assert!(text.contains(r#"<it's "a\" b> <> <$place>"#), "{text}");
+    assert!(text.contains(r#"<it's "a\" b> <> <$place> All: it's "a\" b $place"#), "{text}");
+    let text = client.prompt("deploy", &json!({ "note": "two words", "arguments": "and 'more'" }));
+    assert!(text.ends_with("<> <two words> <> All: two words and 'more'"), "{text}");
     assert!(client.prompt("fix", &json!({ "arguments": "the  bug" })).ends_with("Fix the  bug"));
     for params in [
         json!({}),
@@ -95,6 +97,9 @@ fn nothing_runs_without_the_flag_and_trust() {
         .skill("sum", "allowed-tools: Bash(expr *)", "It is !`expr 40 + 2`.")
         .bundled("sum/run.sh", "echo \"got $1\"; touch made");
     let script = json!({ "skill": "sum", "script": "run.sh", "args": ["a; b"] });
+
+    let body = sandbox.serve(&[]).load("sum").unwrap();
+    assert!(body.contains("without --allow-scripts") && body.contains("not trusted"), "{body}");
 
     let mut client = sandbox.serve(&["--trust"]);
     let body = client.load("sum").unwrap();
@@ -140,4 +145,26 @@ fn scripts_obey_the_rules_and_the_sandbox_flags() {
             .contains("is refused")
     );
     assert!(client.load("loud").unwrap_err().contains("needs approval"));
+}
+
+#[test]
+fn an_unknown_name_gets_the_words_of_load_and_reveals_no_closed_skill() {
+    let sandbox = Sandbox::new();
+    sandbox.named("review", "", "").named("deploy", USER_ONLY, "");
+    let mut client = sandbox.serve(&[]);
+    let answers = [
+        client.load("reveiw").unwrap_err(),
+        client.read("reveiw", "a.md").unwrap_err(),
+        client.ask("prompts/get", json!({ "name": "reveiw" })).to_string(),
+        client.ask("skills/get", json!({ "uri": "skill://reveiw/SKILL.md" })).to_string(),
+        sandbox.run(&["load", "reveiw"]).stderr,
+    ];
+    for answer in answers {
+        assert!(
+            answer.contains("no skill `reveiw`") && answer.contains("did you mean `review`?"),
+            "{answer}"
+        );
+    }
+    assert!(!client.load("deplyo").unwrap_err().contains("deploy"));
+    assert!(client.ask("prompts/get", json!({ "name": "deplyo" })).to_string().contains("`deploy`?"));
 }
