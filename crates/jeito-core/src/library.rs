@@ -132,7 +132,11 @@ impl Library {
                         Some(reason) => Err(not_loaded(skill, reason)),
                         None => Ok(skill),
                     },
-                    None => Err(self.unknown(bare, caller)),
+                    None if caller == Caller::User => {
+                        Err(self.unknown(bare, |skill| skill.standing.is_loaded()))
+                    }
+                    // A suggestion must not reveal to the model a skill that is hidden from it.
+                    None => Err(self.unknown(bare, |skill| skill.standing.is_offered())),
                 }
             }
         }
@@ -171,16 +175,10 @@ impl Library {
         })
     }
 
-    fn unknown(&self, name: &str, caller: Caller) -> Reason {
-        // A suggestion must not reveal to the model a skill that is hidden from it.
-        let known = self.skills.iter().filter(|skill| {
-            if caller == Caller::User { skill.standing.is_loaded() } else { skill.standing.is_offered() }
-        });
-        Reason::unknown_skill(
-            format!("{} finds no skill `{name}`", self.host),
-            name,
-            known.map(|skill| &*skill.name),
-        )
+    /// The error for a name that no skill has. It suggests a similar one for which `is_known` holds.
+    pub fn unknown(&self, name: &str, is_known: impl Fn(&Skill) -> bool) -> Reason {
+        let known = self.skills.iter().filter(|skill| is_known(skill)).map(|skill| &*skill.name);
+        Reason::unknown_skill(format!("{} finds no skill `{name}`", self.host), name, known)
     }
 }
 
