@@ -6,7 +6,6 @@ use jeito_api::{Client, ErrorKind, Message, Progress, Protocol, Reply, Request, 
 use jeito_core::{
     Activation, Call, Effects, Effort, Instructions, Library, ModelChoice, Permissions, Preload, Reason, Rule,
 };
-use jeito_route::Router;
 
 use crate::event::warn;
 use crate::thread::{Thread, raised, says_ultrathink};
@@ -22,7 +21,6 @@ pub(crate) struct Session {
     pub(crate) catalog: String,
     pub(crate) is_catalog_cut: bool,
     /// Built at the first search.
-    pub(crate) router: Option<Router>,
     pub(crate) ledger: Ledger,
     /// The folders of the skills that were loaded. What comes from them is level 3.
     pub(crate) skill_dirs: Vec<PathBuf>,
@@ -45,7 +43,7 @@ impl Session {
             pending: notes.chain(instructions.left_out.clone()).collect(),
             is_catalog_cut,
             catalog: catalog.text,
-            router: None,
+
             agents: library.preloads(),
             ledger: Ledger { up_front: ledger::up_front(&library), ..Ledger::default() },
             skill_dirs: Vec::new(),

@@ -2,7 +2,7 @@
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use jeito_core::{Catalog, Reason, Rule};
+use jeito_core::{Catalog, Host, Reason, Rule};
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,8 +18,6 @@ pub(crate) const RUN: &str = "run_skill_script";
 
 /// In base64, this is the 5 MB that models take.
 const LARGEST_IMAGE: usize = 3_750_000;
-/// Claude Code cuts a tool's description here, which would lose the last skills and the advice to search.
-const CLAUDE_CODE_DESCRIPTION: usize = 4_096;
 /// Without this, Claude Code shows its model only a tool's name, and so no catalog.
 const ALWAYS_LOAD: &str = "anthropic/alwaysLoad";
 const LONGEST_QUERY: usize = 10_000;
@@ -86,10 +84,12 @@ fn object(schema: Value) -> JsonObject {
 fn description(snapshot: &Snapshot, client: Option<&str>) -> String {
     let introduced = |catalog: &str| jeito_agent::catalog_for("this tool", catalog);
     let (library, mut catalog) = (&snapshot.library, snapshot.library.catalog());
-    if client == Some("claude-code") && library.environment().budget.is_none() {
-        let mut room = CLAUDE_CODE_DESCRIPTION - introduced("").len();
+    // A cut by the client would lose the last skills, and the advice to search.
+    let limit = client.and_then(|client| client.parse().ok()).and_then(Host::tool_description_limit);
+    if let Some(limit) = limit.filter(|_| library.environment().budget.is_none()) {
+        let mut room = limit - introduced("").len();
         let most = room;
-        // It counts an emoji twice, and the budget once.
+        // The limit counts an emoji twice, and the budget once.
         while catalog.text.encode_utf16().count() > most {
             catalog = library.catalog_within(room);
             room = room * 9 / 10;
@@ -134,9 +134,11 @@ fn answer(shelf: &Shelf, name: &str, arguments: &JsonObject) -> Result<CallToolR
         }
         Input::Search { query } => {
             let (snapshot, query) = (shelf.current()?, &query[..query.floor_char_boundary(LONGEST_QUERY)]);
-            let found = jeito_agent::search_skills(&snapshot.library, snapshot.router(), query, |skill| {
-                snapshot.is_open(skill)
-            });
+            let found = jeito_agent::search_skills(
+                &snapshot.library,
+                |top| snapshot.router().find(query, top),
+                |skill| snapshot.is_open(skill),
+            );
             ContentBlock::text(found)
         }
         Input::Run { skill, script, args } => {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use jeito_api::{Part, Reply};
 use jeito_core::{Call, Caller, Decision, Library, Reason, Rule, Skill, Standing, ToolCall};
-use jeito_route::Router;
+use jeito_route::Match;
 use jeito_sandbox::Job;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -216,12 +216,8 @@ impl Session {
     }
 
     fn search(&mut self, query: &str) -> String {
-        let found = search_skills(
-            &self.library,
-            self.router.get_or_insert_with(|| Router::new(&self.library)),
-            query,
-            |_| true,
-        );
+        let found =
+            search_skills(&self.library, |top| jeito_route::scan(&self.library, query, top), |_| true);
         self.ledger.catalog += self.tokens(&found);
         found
     }
@@ -297,19 +293,17 @@ impl Session {
     /// The catalog of the skills that were waiting for `file`, if any were.
     fn wake(&mut self, thread: &Thread, file: &Path) -> Option<String> {
         let woken = self.library.touch(file).text;
-        // The skills may have new positions.
-        self.router.take_if(|_| self.library.environment().touched.last().is_some_and(|last| last == file));
         let is_told = !woken.is_empty() && thread.tools.iter().any(|tool| tool.name == "Skill");
         self.ledger.catalog += if is_told { self.tokens(&woken) } else { 0 };
         is_told.then(|| prompt::catalog(&woken))
     }
 }
 
-/// What a model is told when it searches: the entries of the best few skills for which `is_shown` holds.
+/// What a model is told when it searches: the entries of the best few skills for which `is_shown` holds. `find` gives
+/// that many matches.
 pub fn search_skills(
     library: &Library,
-    router: &Router,
-    query: &str,
+    find: impl FnOnce(usize) -> Vec<Match>,
     is_shown: impl Fn(&Skill) -> bool,
 ) -> String {
     const MOST: usize = 8;
@@ -317,8 +311,7 @@ pub fn search_skills(
     let entry = |skill: &Skill| {
         if skill.standing == Standing::Offered { skill.entry() } else { format!("- {}", skill.name) }
     };
-    let entries: Vec<String> = router
-        .find(query, MOST)
+    let entries: Vec<String> = find(MOST)
         .iter()
         .map(|found| &library.skills()[found.skill])
         .filter(|skill| is_shown(skill))

@@ -63,6 +63,8 @@ pub(crate) struct Facts {
     user_only_hint: &'static str,
     /// A file in the skill's folder that does so, and its text.
     user_only_file: Option<(&'static str, &'static str)>,
+    /// Where it cuts the description of an MCP tool, in UTF-16 units.
+    tool_description_limit: Option<usize>,
     /// Given the project's root, or `None` for the personal scope.
     installation: fn(&Environment, Option<&Path>) -> Installation,
     parse: fn(&[u8]) -> Document,
@@ -158,6 +160,11 @@ impl Host {
     /// Whether the host finds a skill more than one folder down.
     pub fn reads_category_folders(self) -> bool {
         self.facts().reads_category_folders
+    }
+
+    /// Where the host cuts the description of an MCP tool, in UTF-16 units. As a client it gives its [id](Self::id).
+    pub fn tool_description_limit(self) -> Option<usize> {
+        self.facts().tool_description_limit
     }
 
     /// The version of the agent that the profile reproduces.

@@ -50,6 +50,7 @@ pub(super) const FACTS: Facts = Facts {
         let own = root.map(|root| root.join(".claude")).or_else(|| places::Places::new(environment).config);
         super::Installation { folder: own.map(|dir| dir.join("skills")), user_only: None }
     },
+    tool_description_limit: Some(4_096),
     skills_folder: ".claude/skills",
     user_only_file: None,
     fields: &crate::parse::fields::KEYS,

@@ -30,6 +30,7 @@ pub(super) const FACTS: Facts = Facts {
     reads_category_folders: true,
     protected_names: &[".codex"],
     installation: |_, _| super::Installation::default(),
+    tool_description_limit: None,
     skills_folder: ".agents/skills",
     parse: reading::parse,
     profile: |environment, notes| {

@@ -30,6 +30,7 @@ pub(super) const FACTS: Facts = Facts {
     user_only_file: None,
     protected_names: &[".copilot", ".github/skills", ".github/agents", ".github/hooks", ".github/copilot"],
     installation: |_, _| super::Installation::default(),
+    tool_description_limit: None,
     skills_folder: ".agents/skills",
     reads_category_folders: true,
     parse: |bytes| reading::parse(bytes, &Form::Skill),

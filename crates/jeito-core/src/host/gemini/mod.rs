@@ -30,6 +30,7 @@ pub(super) const FACTS: Facts = Facts {
     reads_category_folders: false,
     protected_names: &[".gemini"],
     installation: settings::installation,
+    tool_description_limit: None,
     skills_folder: ".agents/skills",
     parse: reading::parse,
     profile: |environment, notes| Box::new(Gemini { settings: Settings::read(environment, notes) }),

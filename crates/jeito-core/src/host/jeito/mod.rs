@@ -42,6 +42,7 @@ pub(super) const FACTS: Facts = Facts {
     reads_category_folders: true,
     protected_names: &[".agents", "jeito.toml"],
     installation: |_, _| super::Installation::default(),
+    tool_description_limit: None,
     skills_folder: ".claude/skills",
     user_only_file: None,
     fields: &crate::parse::fields::KEYS,

@@ -29,6 +29,7 @@ pub(super) const FACTS: Facts = Facts {
     reads_category_folders: true,
     protected_names: &[".opencode", ".config/opencode", "opencode.json", "opencode.jsonc"],
     installation: settings::installation,
+    tool_description_limit: None,
     skills_folder: ".agents/skills",
     parse: reading::parse,
     profile: |environment, notes| Box::new(OpenCode { settings: Settings::read(environment, notes) }),
