@@ -74,7 +74,7 @@ pub use file::replace_file;
 pub use host::{Host, Installation, Setting, possible_inline_commands};
 pub use inspect::agents_folder;
 pub use library::{Inputs, Library};
-pub use name::{folded, portable_name};
+pub use name::{did_you_mean, folded, portable_name};
 pub use parse::{Document, Effort, Entry, Fields, Mapping, Node, Value, strict_frontmatter};
 pub use permit::paths::{is_env_file, real as real_path};
 pub use permit::{Decision, Hook, HookAnswer, Permissions, Source, ToolCall, Verdict};

@@ -172,26 +172,12 @@ impl Library {
     }
 
     fn unknown(&self, name: &str, caller: Caller) -> Reason {
-        let wanted = name.to_lowercase();
         // A suggestion must not reveal to the model a skill that is hidden from it.
         let known = self.skills.iter().filter(|skill| {
             if caller == Caller::User { skill.standing.is_loaded() } else { skill.standing.is_offered() }
         });
-        let distances = known.filter_map(|skill| {
-            let candidate = skill.name.to_lowercase();
-            let distance = if candidate.rsplit(':').next() == Some(&wanted) {
-                0
-            } else if candidate.len().abs_diff(wanted.len()) <= 3 {
-                strsim::osa_distance(&candidate, &wanted)
-            } else {
-                return None;
-            };
-            (distance <= (wanted.len() / 4).clamp(1, 3)).then_some((distance, &skill.name))
-        });
-        let hint = match distances.min() {
-            Some((_, similar)) => format!("did you mean `{similar}`?"),
-            None => "list the skills to see their names".to_owned(),
-        };
+        let hint = crate::did_you_mean(name, known.map(|skill| skill.name.as_str()))
+            .unwrap_or_else(|| "list the skills to see their names".to_owned());
         Reason::new(Rule::UnknownSkill, format!("{} finds no skill `{name}`", self.host), hint)
     }
 }

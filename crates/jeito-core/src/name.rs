@@ -21,3 +21,20 @@ pub fn portable_name(name: &str) -> Option<String> {
     let name: String = words.join("-").chars().take(crate::limits::NAME_CHARACTERS).collect();
     Some(name.trim_end_matches('-').to_owned()).filter(|name| !name.is_empty())
 }
+
+/// The hint for a mistyped `name`, if one of the `known` names is close to it.
+pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let wanted = name.to_lowercase();
+    let distances = known.into_iter().filter_map(|known| {
+        let candidate = known.to_lowercase();
+        let distance = if candidate.rsplit(':').next() == Some(&wanted) {
+            0
+        } else if candidate.len().abs_diff(wanted.len()) <= 3 {
+            strsim::osa_distance(&candidate, &wanted)
+        } else {
+            return None;
+        };
+        (distance <= (wanted.len() / 4).clamp(1, 3)).then_some((distance, known))
+    });
+    distances.min().map(|(_, similar)| format!("did you mean `{similar}`?"))
+}
