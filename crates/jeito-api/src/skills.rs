@@ -1,9 +1,9 @@
 //! The skills of a Claude workspace: `/v1/skills`.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fmt::Write;
 use std::io::{self, Read};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use ureq::Body;
@@ -246,13 +246,7 @@ fn version_path(skill_id: &str, version_id: &str) -> String {
 }
 
 /// `text` as one segment of a path, or one value of a query.
-fn encoded(text: &str) -> String {
-    text.bytes().fold(String::new(), |mut encoded, byte| {
-        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
-            encoded.push(byte.into());
-        } else {
-            _ = write!(encoded, "%{byte:02X}");
-        }
-        encoded
-    })
+fn encoded(text: &str) -> PercentEncode<'_> {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    utf8_percent_encode(text, RESERVED)
 }

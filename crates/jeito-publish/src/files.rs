@@ -3,14 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use jeito_check::{Finding, Severity, upload};
-use jeito_core::{BundledFile, Skill};
+use jeito_core::{BundledFile, DEBRIS, Skill};
 
 use crate::package::{Files, SKILL_FILE};
 use crate::review::unfit;
 use crate::{Destination, limits, secrets};
-
-/// What tools leave behind. The engine does not list these either.
-const DEBRIS: [&str; 5] = [".git", "node_modules", "__pycache__", ".venv", ".DS_Store"];
 
 /// The content of every file that goes in, but the `SKILL.md`.
 pub(crate) fn collect(

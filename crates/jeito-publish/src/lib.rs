@@ -11,9 +11,8 @@
 //!     let skill = library.find(name, Caller::User).unwrap();
 //!     review(&library, skill, Destination::Api, &Policy::default()).package
 //! };
-//! assert!(package("api-docs").unwrap().zip()?.starts_with(b"PK"));
+//! assert!(package("api-docs").unwrap().paths().any(|path| path == "SKILL.md"));
 //! assert!(package("deploy-prod").is_none(), "an upload cannot be kept from the model");
-//! # Ok::<(), std::io::Error>(())
 //! ```
 //!
 //! # A tour

@@ -40,8 +40,11 @@ pub(crate) fn long_description(path: &Path, document: &Document) -> Option<Findi
     let length = document.fields.description.as_ref()?.chars().count();
     let span = document.frontmatter.entry("description")?.key_span.clone();
     (length > CLAUDE_AI_DESCRIPTION).then(|| {
-        let message = format!("the description has {length} characters, and claude.ai's help centre allows {CLAUDE_AI_DESCRIPTION}");
-        Finding::of(&upload::LIMIT, Severity::Advice, path, message, "shorten it if the upload is rejected").at(&document.text, span)
+        let message = format!(
+            "the description has {length} characters, and claude.ai's help centre allows {CLAUDE_AI_DESCRIPTION}"
+        );
+        let hint = "shorten it if the upload is rejected";
+        Finding::of(&upload::LIMIT, Severity::Advice, path, message, hint).at(&document.text, span)
     })
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use jeito_check::Severity::{Error, Warning};
 use jeito_check::{Finding, upload};
-use jeito_core::{Document, Host, Library, Skill, Value, strict_frontmatter};
+use jeito_core::{Document, Host, Library, Skill, strict_frontmatter};
 
 use crate::package::Files;
 
@@ -87,18 +87,22 @@ pub(crate) fn losses(library: &Library, skill: &Skill, document: &Document, file
             "refer to the user's request, and to files by relative paths",
         ));
     }
-    findings.extend(user_only_in_codex(skill, files));
+    let switches = Host::ALL.iter().filter_map(|host| host.user_only_file());
+    findings.extend(switches.filter_map(|(file, switch)| lost_switch(skill, files, file, switch)));
     findings
 }
 
-fn user_only_in_codex(skill: &Skill, files: &Files) -> Option<Finding> {
-    let (file, _) = Host::Codex.user_only_file()?;
+/// The finding if the skill's `file` has a host's `switch` for a user-only skill, which is a section with one member.
+fn lost_switch(skill: &Skill, files: &Files, file: &str, switch: &str) -> Option<Finding> {
+    let switch = strict_frontmatter(switch, 0..switch.len()).ok()?;
+    let section = switch.entries.first()?;
+    let wanted = section.node.value.as_mapping()?.entries.first()?;
     let text = str::from_utf8(files.get(file)?).ok()?.trim_start_matches('\u{feff}');
     let settings = strict_frontmatter(text, 0..text.len()).ok()?;
-    let switch = settings.get("policy")?.as_mapping()?.entry("allow_implicit_invocation")?;
+    let found = settings.get(&section.key)?.as_mapping()?.entry(&wanted.key)?;
     let (path, message) =
         (skill.dir()?.join(file), "an upload ignores this switch, so the model could call the skill unasked");
-    (switch.node.value == Value::Bool(false)).then(|| {
-        Finding::of(&upload::MEANING, Error, &path, message, KEEP_IT_LOCAL).at(text, switch.key_span.clone())
+    (found.node.value == wanted.node.value).then(|| {
+        Finding::of(&upload::MEANING, Error, &path, message, KEEP_IT_LOCAL).at(text, found.key_span.clone())
     })
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read, Write};
 use std::path::Path;
 
-use jeito_core::digest;
 use jeito_core::limits::{BUNDLE_BYTES, BUNDLE_FILES};
+use jeito_core::{digest, replace_file};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
@@ -33,7 +33,7 @@ impl Package {
     }
 
     /// The archive. It depends on the paths and contents alone: not on times, owners, modes or the platform.
-    pub fn zip(&self) -> io::Result<Vec<u8>> {
+    fn zip(&self) -> io::Result<Vec<u8>> {
         let options = SimpleFileOptions::default()
             .compression_method(CompressionMethod::Deflated)
             .compression_level(Some(6))
@@ -50,10 +50,11 @@ impl Package {
         Ok(zip.finish()?.into_inner())
     }
 
-    /// Writes the archive to `path` in one step or not at all, and gives its digest.
+    /// Writes the archive to `path` in one step or not at all, and gives its digest. The same paths and contents
+    /// give the same bytes.
     pub fn save(&self, path: &Path) -> io::Result<String> {
         let archive = self.zip()?;
-        replace(path, &archive).map(|()| digest(&archive))
+        replace_file(path, &archive).map(|()| digest(&archive))
     }
 
     pub(crate) fn digest(&self) -> String {
@@ -88,17 +89,4 @@ fn unpack(archive: &[u8]) -> Option<Files> {
         return Some(files);
     }
     files.into_iter().map(|(path, content)| Some((path.split_once('/')?.1.to_owned(), content))).collect()
-}
-
-/// Stages `bytes` beside `path`, then renames.
-pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut builder = tempfile::Builder::new();
-    // As for any new file, the umask decides.
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut staged = builder.tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
-    staged.write_all(bytes)?;
-    staged.as_file().sync_all()?;
-    staged.persist(path)?;
-    Ok(())
 }

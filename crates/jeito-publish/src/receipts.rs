@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use jeito_api::SkillVersion;
+use jeito_api::{Error, SkillVersion};
+use jeito_core::replace_file;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::package::replace;
+use crate::workspace::refusal;
 
 const VERSION: u32 = 1;
 const LONGEST_WAIT: Duration = Duration::from_mins(1);
@@ -38,21 +40,27 @@ pub(crate) struct Receipts {
 }
 
 impl Receipts {
-    /// A record that is damaged or of another format counts as empty.
-    pub(crate) fn open(dir: &Path, server: String) -> io::Result<Self> {
-        fs::create_dir_all(dir)?;
-        let (lock, start) = (File::create(dir.join("pushed.lock"))?, Instant::now());
-        while let Err(error) = lock.try_lock() {
-            if !matches!(error, TryLockError::WouldBlock) || start.elapsed() > LONGEST_WAIT {
-                return Err(error.into());
+    /// `None` if `dir` cannot be written, as in some CI. A damaged record counts as empty.
+    pub(crate) fn open(dir: &Path, server: String) -> Result<Option<Self>, Error> {
+        let Ok(lock) = fs::create_dir_all(dir).and_then(|()| File::create(dir.join("pushed.lock"))) else {
+            return Ok(None);
+        };
+        let start = Instant::now();
+        while let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            if start.elapsed() > LONGEST_WAIT {
+                let message = "another push has been running for over a minute".to_owned();
+                return Err(refusal(message, "try again when it ends"));
             }
             thread::sleep(Duration::from_millis(50));
         }
         let path = dir.join("pushed.json");
-        let stored = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
-        let skills =
-            stored.filter(|record| record.version == VERSION).map(|record| record.skills).unwrap_or_default();
-        Ok(Self { path, server, record: Record { version: VERSION, skills }, _lock: lock })
+        let stored: Value = serde_json::from_slice(&fs::read(&path).unwrap_or_default()).unwrap_or_default();
+        if let Some(version) = stored["version"].as_u64().filter(|&version| version != u64::from(VERSION)) {
+            let message = format!("{} has format version {version}, not {VERSION}", path.display());
+            return Err(refusal(message, "upgrade jeito"));
+        }
+        let skills = Record::deserialize(stored).map(|record| record.skills).unwrap_or_default();
+        Ok(Some(Self { path, server, record: Record { version: VERSION, skills }, _lock: lock }))
     }
 
     pub(crate) fn digest_of(&self, version: &SkillVersion) -> Option<&str> {
@@ -62,7 +70,7 @@ impl Receipts {
 
     pub(crate) fn add(&mut self, version: &SkillVersion, digest: String) -> io::Result<()> {
         self.record.skills.insert(self.key(version), Receipt { version_id: version.id.clone(), digest });
-        replace(&self.path, &serde_json::to_vec_pretty(&self.record)?)
+        replace_file(&self.path, &serde_json::to_vec_pretty(&self.record)?)
     }
 
     fn key(&self, version: &SkillVersion) -> String {

@@ -4,22 +4,21 @@ use std::path::Path;
 
 use jeito_audit::{Audit, SECRET_RULE};
 use jeito_check::{Finding, Severity, upload};
+use jeito_core::is_env_file;
 
 use crate::package::Files;
 
-const KEY_FILES: [&str; 8] =
-    ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".pgpass", ".git-credentials", ".envrc"];
+const KEY_FILES: [&str; 7] =
+    ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".pgpass", ".git-credentials"];
 /// The audit cannot read these as text.
 const KEY_ENDINGS: [&str; 5] = [".p12", ".pfx", ".jks", ".keystore", ".ppk"];
-const TEMPLATE_WORDS: [&str; 4] = ["example", "sample", "template", "dist"];
 
 /// The refusal of a file that is there to hold secrets, whatever is in it now.
 pub(crate) fn by_name(path: &Path) -> Option<Finding> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
-    let ends_with = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    let is_env = (name.starts_with(".env.") || ends_with(&[".env"]))
-        && !name.split('.').any(|part| TEMPLATE_WORDS.contains(&part));
-    (is_env || KEY_FILES.contains(&name.as_str()) || ends_with(&KEY_ENDINGS)).then(|| {
+    let is_key =
+        KEY_FILES.contains(&name.as_str()) || KEY_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    (is_key || is_env_file(path)).then(|| {
         let hint = "move it out of the skill; a template with no values can be `.env.example`";
         Finding::of(&upload::SECRET, Severity::Error, path, "a file of this name holds secrets", hint)
     })

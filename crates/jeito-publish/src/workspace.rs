@@ -1,7 +1,6 @@
 //! The skills on the server, and what it takes to make one equal to a package.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::Path;
 
 use jeito_api::{Error, ErrorKind, RemoteSkill, SkillVersion, Skills};
@@ -39,16 +38,7 @@ pub enum Plan {
 impl Workspace {
     /// Waits for any other push that uses `cache`, and lists the server's skills.
     pub fn open(api: Skills, cache: Option<&Path>) -> Result<Self, Error> {
-        let receipts = match cache.map(|dir| Receipts::open(dir, api.server())).transpose() {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                return Err(refusal(
-                    "another push has been running for over a minute".into(),
-                    "try again when it ends",
-                ));
-            }
-            // A home that cannot be written, as in some CI, costs only the fallback.
-            opened => opened.unwrap_or_default(),
-        };
+        let receipts = cache.map(|dir| Receipts::open(dir, api.server())).transpose()?.flatten();
         let mut workspace = Self { api, receipts, remotes: BTreeMap::new() };
         workspace.refresh().map(|()| workspace)
     }
@@ -150,6 +140,6 @@ impl Workspace {
     }
 }
 
-fn refusal(message: String, hint: &str) -> Error {
+pub(crate) fn refusal(message: String, hint: &str) -> Error {
     Error { kind: ErrorKind::Rejected, message, hint: hint.to_owned() }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jeito_check::{Report, Severity, Survey};
-use jeito_core::{Caller, Host, Library, Rule};
+use jeito_core::{Caller, Host, Library, Reason, Rule, real_path};
 use jeito_publish::{Destination, Package, review};
 use serde_json::{Value, json};
 
@@ -40,10 +40,9 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     let policy = Config::find(&context.environment)?.policy;
     let path = place_of(&arguments.skill, context.discover(Host::Jeito), context)?;
     let survey = Survey::new(&context.environment, &[Host::Jeito], std::slice::from_ref(&path));
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let reviews = survey.map_skills(|library, skill| {
-        let dir = skill.dir().map(real);
-        (real(&skill.path) == real(&path) || dir == Some(real(&path)))
+        let dir = skill.dir().map(real_path);
+        (real_path(&skill.path) == real_path(&path) || dir == Some(real_path(&path)))
             .then(|| (dir, review(library, skill, arguments.destination, &policy)))
     });
     let Some((dir, review)) = reviews.into_iter().flatten().next() else {
@@ -77,17 +76,17 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
 }
 
 /// Where `skill` is: an installed skill's name, or else a path.
-pub(super) fn place_of(skill: &str, library: &Library, context: &Context) -> Result<PathBuf, Failure> {
+pub(super) fn place_of(skill: &str, library: &Library, context: &Context) -> Result<PathBuf, Reason> {
     let path = context.environment.resolve(skill);
     let exists = !skill.is_empty() && path.symlink_metadata().is_ok();
     if exists && (skill.contains(std::path::is_separator) || path.join("SKILL.md").exists()) {
         return Ok(path);
     }
-    match (library.find(skill, Caller::Model), &library.named(skill).collect::<Vec<_>>()[..]) {
+    match (library.find(skill, Caller::User), &library.named(skill).collect::<Vec<_>>()[..]) {
         // One that is not loaded is reviewed too, which gives all of its faults and not just the first.
         (Ok(found), _) | (Err(_), &[found]) => Ok(found.path.clone()),
         (Err(reason), _) if exists && reason.rule == Rule::UnknownSkill => Ok(path),
-        (Err(reason), _) => Err(reason.into()),
+        (Err(reason), _) => Err(reason),
     }
 }
 

@@ -45,10 +45,36 @@ struct Local {
     review: Review,
 }
 
-/// What became of it.
-#[derive(Default)]
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Unchanged,
+    /// The server lacks it, and nothing was to be uploaded.
+    New,
+    /// The server's copy differs, and nothing was to be uploaded.
+    Changed,
+    Created,
+    Updated,
+    Refused,
+    Failed,
+}
+
+impl State {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Unchanged => "unchanged",
+            Self::New => "new",
+            Self::Changed => "changed",
+            Self::Created => "created",
+            Self::Updated => "updated",
+            Self::Refused => "refused",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+/// What became of a skill.
 struct Outcome {
-    state: &'static str,
+    state: State,
     version: Option<SkillVersion>,
     changed: Vec<String>,
     /// The cause and the next step.
@@ -56,8 +82,12 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn stopped(state: &'static str, message: String, hint: impl Into<String>) -> Self {
-        Self { state, error: Some((message, hint.into())), ..Self::default() }
+    fn new(state: State, version: Option<SkillVersion>, changed: Vec<String>) -> Self {
+        Self { state, version, changed, error: None }
+    }
+
+    fn stopped(state: State, message: String, hint: impl Into<String>) -> Self {
+        Self { error: Some((message, hint.into())), ..Self::new(state, None, Vec::new()) }
     }
 }
 
@@ -74,30 +104,29 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
             .iter()
             .try_for_each(|local| write_findings(&local.review.report, Severity::Warning, output))?;
     }
-    let mut workspace = None;
-    let mut notice = None;
-    if locals.iter().any(|local| local.review.package.is_some()) {
-        let api = Skills::from_variables(&context.environment.variables);
-        let opened = api.and_then(|api| {
-            Workspace::open(api, context.environment.own_folder("XDG_CACHE_HOME", ".cache").as_deref())
-        });
-        workspace = Some(opened.map_err(|error| Failure::unusable(error.message, error.hint))?);
-    }
+    let has_packages = locals.iter().any(|local| local.review.package.is_some());
+    let mut workspace = has_packages.then(|| open_workspace(context, output)).transpose()?;
 
-    let (mut rows, mut states, mut shown) = (Vec::new(), Vec::new(), Ok(()));
+    let (mut rows, mut states, mut notice, mut shown) = (Vec::new(), Vec::new(), None, Ok(()));
     for local in &locals {
-        let mut warn = || {
-            if notice.replace(RETENTION).is_none() {
-                _ = output.fact("note", RETENTION);
-            }
-        };
         let outcome = match (local.review.package.as_ref().zip(workspace.as_mut()), rival(local, &locals)) {
-            (None, _) => Outcome { state: "refused", ..Outcome::default() },
+            (None, _) => Outcome::new(State::Refused, None, Vec::new()),
             (_, Some(rival)) => {
                 let message = format!("{} has the same name, and other content", rival.path.display());
-                Outcome::stopped("refused", message, "push one of them by its path, or rename one")
+                Outcome::stopped(State::Refused, message, "push one of them by its path, or rename one")
             }
-            (Some((package, workspace)), None) => push(package, workspace, arguments, &mut warn),
+            (Some((package, workspace)), None) => {
+                let compared = output.while_waiting("comparing", || compare(package, workspace, arguments));
+                let is_due = matches!(compared.state, State::New | State::Changed) && !arguments.check;
+                if is_due && notice.replace(RETENTION).is_none() {
+                    _ = output.fact("note", RETENTION);
+                }
+                if is_due && !arguments.dry_run {
+                    output.while_waiting("uploading", || upload(package, workspace, compared))
+                } else {
+                    compared
+                }
+            }
         };
         // A reader that has left must not leave half of the skills unsent, with status 0.
         shown = shown.and_then(|()| show(local, &outcome, output));
@@ -107,16 +136,25 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     if output.is_json {
         shown = shown.and_then(|()| output.json(&json!({ "skills": rows, "notice": notice })));
     }
-    if states.contains(&"failed") {
+    if states.contains(&State::Failed) {
         Err(Failure::Status(2))
     } else if !has_all
-        || states.contains(&"refused")
-        || (arguments.check && states.iter().any(|&state| state != "unchanged"))
+        || states.contains(&State::Refused)
+        || (arguments.check && states.iter().any(|&state| state != State::Unchanged))
     {
         Err(Failure::Reported)
     } else {
         Ok(shown?)
     }
+}
+
+fn open_workspace(context: &Context, output: &mut Output) -> Result<Workspace, Failure> {
+    let cache = context.environment.own_folder("XDG_CACHE_HOME", ".cache");
+    let open = || Workspace::open(Skills::from_variables(&context.environment.variables)?, cache.as_deref());
+    output.stdout.flush()?;
+    output
+        .while_waiting("listing the workspace", open)
+        .map_err(|error| Failure::unusable(error.message, error.hint))
 }
 
 /// The skills to push, and whether every argument led to one.
@@ -136,7 +174,7 @@ fn choose(
                 )?;
             }
             Ok(path) => paths.push(path),
-            Err(failure) => failure.words().map_or(Ok(()), |(message, hint)| output.error(message, hint))?,
+            Err(reason) => output.failure(&format!("`{skill}`"), &reason)?,
         }
     }
     let has_all = paths.len() == arguments.skills.len();
@@ -169,35 +207,25 @@ fn rival<'a>(local: &Local, all: &'a [Local]) -> Option<&'a Local> {
         .find(|other| other.name == local.name && other.path != local.path && other.review.package.is_some())
 }
 
-fn push(
-    package: &Package,
-    workspace: &mut Workspace,
-    arguments: &Arguments,
-    warn: &mut dyn FnMut(),
-) -> Outcome {
-    let (latest, changed) = match workspace.plan(package, arguments.id.as_deref()) {
-        Err(error) => return Outcome::stopped("failed", error.message, error.hint),
-        Ok(Plan::Unchanged(version)) => {
-            return Outcome { state: "unchanged", version: Some(version), ..Outcome::default() };
-        }
+fn compare(package: &Package, workspace: &Workspace, arguments: &Arguments) -> Outcome {
+    match workspace.plan(package, arguments.id.as_deref()) {
+        Err(error) => Outcome::stopped(State::Failed, error.message, error.hint),
         Ok(Plan::Unknown(version)) if !arguments.force => {
             let message = format!("the server does not hand out {}, so it cannot be compared", version.id);
-            return Outcome::stopped("failed", message, "push with --force to upload a new version");
+            Outcome::stopped(State::Failed, message, "push with --force to upload a new version")
         }
-        Ok(Plan::Unknown(version)) => (Some(version), Vec::new()),
-        Ok(Plan::Update(version, changed)) => (Some(version), changed),
-        Ok(Plan::Create) => (None, Vec::new()),
-    };
-    let (pending, done) = if latest.is_some() { ("changed", "updated") } else { ("new", "created") };
-    if !arguments.check {
-        warn();
+        Ok(Plan::Unchanged(version)) => Outcome::new(State::Unchanged, Some(version), Vec::new()),
+        Ok(Plan::Unknown(version)) => Outcome::new(State::Changed, Some(version), Vec::new()),
+        Ok(Plan::Update(version, changed)) => Outcome::new(State::Changed, Some(version), changed),
+        Ok(Plan::Create) => Outcome::new(State::New, None, Vec::new()),
     }
-    if arguments.check || arguments.dry_run {
-        return Outcome { state: pending, version: latest, changed, error: None };
-    }
-    match workspace.upload(package, latest.as_ref()) {
-        Ok(version) => Outcome { state: done, version: Some(version), changed, error: None },
-        Err(error) => Outcome::stopped("failed", error.message, error.hint),
+}
+
+fn upload(package: &Package, workspace: &mut Workspace, compared: Outcome) -> Outcome {
+    let state = if compared.state == State::New { State::Created } else { State::Updated };
+    match workspace.upload(package, compared.version.as_ref()) {
+        Ok(version) => Outcome::new(state, Some(version), compared.changed),
+        Err(error) => Outcome::stopped(State::Failed, error.message, error.hint),
     }
 }
 
@@ -212,7 +240,7 @@ fn show(local: &Local, outcome: &Outcome, output: &mut Output) -> io::Result<()>
             ids.unwrap_or_default(),
             changed.unwrap_or_default()
         ));
-        writeln!(output.stdout, "{:9} {line}", outcome.state)?;
+        writeln!(output.stdout, "{:9} {line}", outcome.state.name())?;
     }
     match &outcome.error {
         Some((message, hint)) => output.error(&format!("{}: {message}", local.name), hint),
@@ -224,7 +252,7 @@ fn row(local: &Local, outcome: &Outcome) -> Value {
     json!({
         "name": local.name,
         "path": JsonPath(&local.path),
-        "state": outcome.state,
+        "state": outcome.state.name(),
         "skill_id": outcome.version.as_ref().map(|version| &version.skill_id),
         "version_id": outcome.version.as_ref().map(|version| &version.id),
         "changed": outcome.changed,

@@ -157,6 +157,10 @@ fn without_downloads_a_receipt_decides_or_nothing_does() {
     fs::write(sandbox.root.join("home/.cache/jeito/pushed.json"), "{").unwrap();
     assert_states(&push(&sandbox, &api, &["--force"]), 0, &["updated"]);
     assert_states(&push(&sandbox, &api, &["--force"]), 0, &["unchanged"]);
+
+    sandbox.file("home/.cache/jeito/pushed.json", r#"{"version": 2}"#);
+    let answer = push(&sandbox, &api, &["--force"]);
+    assert!(answer.status == 2 && answer.stderr.contains("upgrade jeito"), "{answer:#?}");
 }
 
 #[test]
