@@ -2,7 +2,7 @@
 //! been rewritten.
 
 use std::io::{Cursor, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jeito_core::limits::BUNDLE_BYTES;
 use jeito_core::{Reason, Rule};
@@ -11,36 +11,44 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use crate::Site;
 use crate::fetch::snapshot::{Snapshot, prefix};
-use crate::fetch::{repository_of, tree_of};
+use crate::fetch::{repository_of, require_allowed, tree_of};
 use crate::lock::Entry;
 use crate::source::Kind;
+use crate::stored::{VERSION, require_version};
 use crate::tree::{self, File, Hashes, Mode, Tree, is_plain_path};
 
 /// The sources that one command has fetched, by address and commit.
 pub(crate) type Fetched = std::collections::HashMap<(String, Option<String>), Result<Snapshot, Reason>>;
 
+/// What an archive's comment has before the format's version.
+const LABEL: &str = "jeito base, version ";
+
 pub(crate) fn packed(tree: &Tree) -> zip::result::ZipResult<Vec<u8>> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    archive.set_comment(format!("{LABEL}{VERSION}"))?;
     for (path, file) in tree {
         let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Stored);
         if file.mode == Mode::Link {
             archive.add_symlink(path, String::from_utf8_lossy(&file.bytes), options)?;
             continue;
         }
-        archive.start_file(
-            path,
-            options.unix_permissions(if file.mode == Mode::Executable { 0o755 } else { 0o644 }),
-        )?;
+        archive
+            .start_file(path, options.unix_permissions(if file.is_executable() { 0o755 } else { 0o644 }))?;
         archive.write_all(&file.bytes)?;
     }
     Ok(archive.finish()?.into_inner())
 }
 
-fn unpacked(path: &std::path::Path, takes_links: bool) -> Option<Tree> {
-    path.metadata().ok().filter(std::fs::Metadata::is_file)?;
-    let (mut archive, mut room) =
-        (ZipArchive::new(std::io::BufReader::new(std::fs::File::open(path).ok()?)).ok()?, BUNDLE_BYTES);
-    let count = archive.len();
+/// `None` if it is missing or damaged, since the source may still have the files.
+fn unpacked(path: &Path, takes_links: bool) -> Result<Option<Tree>, Reason> {
+    let file = path.is_file().then(|| std::fs::File::open(path).ok()).flatten();
+    let Some(mut archive) = file.and_then(|file| ZipArchive::new(std::io::BufReader::new(file)).ok()) else {
+        return Ok(None);
+    };
+    let comment = String::from_utf8_lossy(archive.comment());
+    let version = comment.strip_prefix(LABEL).and_then(|number| number.parse().ok());
+    require_version(path, version.unwrap_or(VERSION))?;
+    let (count, mut room) = (archive.len(), BUNDLE_BYTES);
     let file = |index| {
         let (mut file, mut bytes) = (archive.by_index(index).ok()?, Vec::new());
         room -= (&mut file).take(room).read_to_end(&mut bytes).ok()? as u64;
@@ -54,34 +62,36 @@ fn unpacked(path: &std::path::Path, takes_links: bool) -> Option<Tree> {
             File::new(bytes, mode),
         ))
     };
-    (0..count).map(file).collect()
+    Ok((0..count).map(file).collect())
 }
 
 impl Site {
-    /// Where these files are kept: with the project if no commit has them, since a teammate has no other way to them.
-    pub(crate) fn base_file(&self, files: &Hashes, is_shared: bool) -> PathBuf {
-        let name = format!("{}.zip", tree::digest_of(files));
-        if is_shared {
-            self.root.join(".agents/jeito-bases").join(name)
-        } else {
-            self.data.join("bases").join(name)
-        }
+    /// Where these files are kept for everyone who has the project.
+    pub(crate) fn shared_base(&self, files: &Hashes) -> PathBuf {
+        self.root.join(format!(".agents/jeito-bases/{}.zip", tree::digest_of(files)))
     }
 
-    pub(crate) fn kept(&self, files: &Hashes) -> Option<Tree> {
+    /// Where these files are kept for this user.
+    pub(crate) fn own_base(&self, files: &Hashes) -> PathBuf {
+        self.data.join(format!("bases/{}.zip", tree::digest_of(files)))
+    }
+
+    pub(crate) fn kept(&self, files: &Hashes) -> Result<Option<Tree>, Reason> {
         // A cloned project's copy could otherwise bring a link to anywhere.
-        [false, true]
-            .into_iter()
-            .filter_map(|is_shared| unpacked(&self.base_file(files, is_shared), !is_shared))
-            .find(|tree| tree::hashes(tree) == *files)
+        for (path, takes_links) in [(self.own_base(files), true), (self.shared_base(files), false)] {
+            if let Some(tree) = unpacked(&path, takes_links)?.filter(|tree| tree::hashes(tree) == *files) {
+                return Ok(Some(tree));
+            }
+        }
+        Ok(None)
     }
 
     /// Upstream's files exactly as the lock has them.
     pub(crate) fn upstream(&self, name: &str, entry: &Entry, fetched: &mut Fetched) -> Result<Tree, Reason> {
-        let mut source = entry.origin.source(&self.root);
-        crate::settings::require_allowed(&source, &self.environment)?;
-        if let Some(tree) = self.kept(&entry.files) {
-            return Ok(tree);
+        let mut source = self.source_of(&entry.origin);
+        require_allowed(&source, &self.environment)?;
+        if let Some(tree) = self.kept(&entry.files)? {
+            return Ok(tree::with_executables(tree, &entry.executables));
         }
         let mut dir = source.path.clone();
         let repository =
@@ -108,6 +118,6 @@ impl Site {
                 format!("see what it has now with `jeito update {name} --force --dry-run`"),
             ));
         }
-        Ok(tree)
+        Ok(tree::with_executables(tree, &entry.executables))
     }
 }

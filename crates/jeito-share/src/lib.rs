@@ -23,28 +23,33 @@
 //!
 //! - A [`Source`] is what the user typed. An [`Offer`] is its content, fetched but neither written nor run.
 //! - A [`Site`] is a project or the home folder, with its lock file. Only one process has it open at a time.
+//!   [`locked_hosts`] tells which hosts a project installs for, without opening it.
 //! - Each `plan_` method returns a [`Plan`]: a [`Change`] per skill with its [`Review`], and a reason for each
 //!   skill that it must leave alone. Planning writes nothing there, and consent is the caller's to get.
 //! - [`Site::apply`] makes all the changes or none, and [`Site::confirm`] asks each host's profile about the result.
 //! - [`Marketplaces`] are named sources of plugins.
 
+mod apply;
 mod bases;
+mod confirm;
 mod fetch;
 mod lock;
 mod marketplace;
 mod meaning;
 mod memory;
 mod merge;
+mod origin;
 mod placement;
 mod plan;
-mod settings;
 mod site;
 mod source;
+mod stored;
 mod transaction;
 mod tree;
 
+pub use confirm::Sighting;
 pub use fetch::{Candidate, Offer};
 pub use marketplace::{Marketplaces, init_marketplace};
 pub use plan::{Action, Addition, Change, Conflicts, Plan, Repair, Review};
-pub use site::{Sighting, Site};
+pub use site::{Site, locked_hosts};
 pub use source::Source;

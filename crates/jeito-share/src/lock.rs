@@ -1,32 +1,20 @@
 //! `jeito.lock`: what is installed, from where, and each file's hash.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use jeito_core::{Host, Reason, Rule};
 use serde::{Deserialize, Serialize};
 
-use crate::Source;
-use crate::settings::{read_versioned, versioned};
+use crate::origin::Origin;
 use crate::source::Kind;
+use crate::stored::{read_versioned, versioned};
 use crate::tree::{Hashes, is_plain_path, overlaid};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Lock {
     #[serde(default)]
     pub(crate) skills: BTreeMap<String, Entry>,
-}
-
-/// A source as it is written down. A path within the project is relative to it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Origin {
-    pub(crate) kind: Kind,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub(crate) source: String,
-    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
-    pub(crate) reference: Option<String>,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub(crate) path: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,6 +31,9 @@ pub(crate) struct Entry {
     pub(crate) hosts: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) copy: bool,
+    /// Upstream's executable files. They are apart from the hashes because not every system has that bit.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) executables: BTreeSet<String>,
     /// For each host whose settings we have changed, the name that we put there.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) switches: BTreeMap<String, String>,
@@ -59,40 +50,14 @@ pub(crate) struct Entry {
     pub(crate) local: Hashes,
 }
 
-impl Origin {
-    pub(crate) fn of(source: &Source, root: &Path) -> Self {
-        let inside = Path::new(&source.address).strip_prefix(root).ok().filter(|_| root.is_absolute());
-        let address = inside.map_or_else(
-            || source.address.clone(),
-            |path| format!("./{}", path.to_string_lossy().replace('\\', "/")),
-        );
-        Self {
-            kind: source.kind,
-            source: address,
-            reference: source.reference.clone(),
-            path: source.path.clone(),
-        }
-    }
-
-    pub(crate) fn source(&self, root: &Path) -> Source {
-        let inside = self
-            .source
-            .strip_prefix("./")
-            .map(|path| root.join(path).to_string_lossy().trim_end_matches('/').to_owned());
-        let address = inside.unwrap_or_else(|| self.source.clone());
-        Source {
-            kind: self.kind,
-            address,
-            reference: self.reference.clone(),
-            path: self.path.clone(),
-            ..Source::default()
-        }
-    }
-}
-
 impl Entry {
     pub(crate) fn is_own(&self) -> bool {
         self.origin.kind == Kind::Own
+    }
+
+    /// Whether any machine can get these very files from the source.
+    pub(crate) fn is_reproducible(&self) -> bool {
+        self.commit.is_some() && !self.origin.is_local()
     }
 
     pub(crate) fn hosts(&self) -> Vec<Host> {
@@ -146,6 +111,11 @@ impl Lock {
             }
         }
         Ok(lock)
+    }
+
+    /// Every host that some skill is installed for.
+    pub(crate) fn hosts(&self) -> Vec<Host> {
+        self.skills.values().flat_map(Entry::hosts).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     pub(crate) fn text(&self) -> String {

@@ -21,15 +21,21 @@ pub(crate) fn is_user_only(tree: &Tree) -> bool {
 pub(crate) fn installed_form(upstream: &Tree, name: &str, entry: &Entry) -> Tree {
     let mut tree = upstream.clone();
     if entry.renamed_from.is_some() {
-        let mut text = renamed(skill_file(upstream), name);
-        if entry.plugin.is_some() {
-            // Outside its plugin, only the skill's own folder is there to refer to.
-            let folder = entry.origin.path.rsplit('/').next().unwrap_or_default();
-            text = text.replace(&format!("${{CLAUDE_PLUGIN_ROOT}}/skills/{folder}/"), "${CLAUDE_SKILL_DIR}/");
-        }
-        tree.insert(SKILL_FILE.to_owned(), File::new(text.into_bytes(), Mode::Plain));
+        rewrite(&mut tree, SKILL_FILE, renamed(skill_file(upstream), name));
+    }
+    if let (Some(_), Ok(text)) = (&entry.plugin, str::from_utf8(skill_file(&tree))) {
+        // Outside its plugin, only the skill's own folder is there to refer to.
+        let folder = entry.origin.path.rsplit('/').next().unwrap_or_default();
+        let text = text.replace(&format!("${{CLAUDE_PLUGIN_ROOT}}/skills/{folder}/"), "${CLAUDE_SKILL_DIR}/");
+        rewrite(&mut tree, SKILL_FILE, text);
     }
     with_bundled_switches(tree, &entry.hosts())
+}
+
+fn rewrite(tree: &mut Tree, path: &str, text: String) {
+    let mut file = File::new(text.into_bytes(), Mode::Plain);
+    file.set_executable(tree.get(path).is_some_and(File::is_executable));
+    tree.insert(path.to_owned(), file);
 }
 
 fn renamed(bytes: &[u8], name: &str) -> String {
@@ -63,7 +69,7 @@ pub(crate) fn with_bundled_switches(mut tree: Tree, hosts: &[Host]) -> Tree {
             .unwrap_or_default();
         let new = with_yaml_member(&old, switch);
         if new != old {
-            tree.insert(path.to_owned(), File::new(new.into_bytes(), Mode::Plain));
+            rewrite(&mut tree, path, new);
         }
     }
     tree

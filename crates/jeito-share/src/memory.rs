@@ -14,6 +14,10 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.versions.contains_key(name)
+    }
+
     pub(crate) fn knows(&self, name: &str, files: &Hashes) -> bool {
         self.versions.get(name).is_some_and(|versions| versions.contains(&digest_of(files)))
     }

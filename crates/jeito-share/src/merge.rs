@@ -61,8 +61,8 @@ fn merge_lines(old: &File, own: &File, new: &File) -> Option<(File, Vec<usize>)>
         _ => region.ours_range().filter_map(|line| merge.ours_line(line)).collect(),
     });
     let (merged, has_returns): (String, _) = (lines.collect(), own_text.len() != own.bytes.len());
-    let mode = if own.mode == old.mode { new.mode } else { own.mode };
-    let file = File::new(if has_returns { merged.replace('\n', "\r\n") } else { merged }.into_bytes(), mode);
+    let file =
+        File::new(if has_returns { merged.replace('\n', "\r\n") } else { merged }.into_bytes(), own.mode);
     Some((file, merge.conflicts().map(|region| region.ours_range().start + 1).collect()))
 }
 
@@ -71,6 +71,12 @@ pub(crate) fn diff(name: &str, old: &Tree, new: &Tree) -> String {
     let mut out = String::new();
     for path in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         let files = [old.get(path), new.get(path)];
+        if let [Some(before), Some(after)] = files
+            && before.is_executable() != after.is_executable()
+        {
+            let state = if after.is_executable() { "now" } else { "no longer" };
+            _ = writeln!(out, "File {name}/{path} is {state} executable");
+        }
         if files[0].map(|file| &file.hash) == files[1].map(|file| &file.hash) {
             continue;
         }

@@ -121,7 +121,7 @@ pub(crate) struct Placer<'a> {
 }
 
 /// The way from the folder `from` to `to`, so that a link survives a clone or a move.
-fn relative(from: &Path, to: &Path) -> PathBuf {
+pub(crate) fn relative(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     from.components()
         .skip(shared)
@@ -145,56 +145,69 @@ impl<'a> Placer<'a> {
 
     /// Adds the operations for one skill, and returns its entry as it will then be.
     pub(crate) fn place(&mut self, change: &Change, found: &Found) -> Result<Option<Entry>, Reason> {
-        let (site, name, old) = (self.site, &change.name, self.site.lock.skills.get(&change.name));
-        let store = site.confined(&site.root.join(".agents/skills"), true)?.join(name);
-        let is_own = change.entry.as_ref().or(old).is_some_and(Entry::is_own);
+        let old = self.site.lock.skills.get(&change.name);
+        let store = self.site.confined(&self.site.root.join(".agents/skills"))?.join(&change.name);
         let real = change.lives_at.clone().unwrap_or_else(|| real_path(&store));
-        if let Some(home) = change.lives_at.as_ref().filter(|_| !store.exists()) {
-            self.push(&store, Content::Link(relative(&site.store(), home)));
-        } else if change.entry.is_none()
-            && (!is_own || site.host_folders(Host::ALL).iter().any(|dir| points_to(&store, &dir.join(name))))
-        {
+        if change.entry.as_ref().or(old).is_some_and(Entry::is_own) {
+            self.place_own(change, old, &store, &real)?;
+        } else if change.entry.is_some() {
+            self.put(&store, &change.content, found.store.as_ref())?;
+        } else {
             self.remove(&store);
-        } else if change.entry.is_some() && !is_own {
-            self.put(&store, &change.content, found.store.as_ref());
         }
-        if is_own && change.entry.is_some() {
-            // The user's folder is never replaced: it only gains what differs.
-            let on_disk = found.store.as_ref().map_or_else(
-                || tree::read(&real, &Hashes::new()).unwrap_or_default().tree,
-                |folder| folder.tree.clone(),
-            );
-            for (path, file) in change
-                .content
-                .iter()
-                .filter(|(path, file)| on_disk.get(*path).is_none_or(|own| own.hash != file.hash))
-            {
-                self.push(&site.confined(&real.join(path), true)?, Content::File(file.bytes.to_vec()));
+        self.place_for_hosts(change, old, found, &store, &real)?;
+        self.switch(change, old)
+    }
+
+    /// The user's own folder, at `real`, is never replaced: it only gains or loses a switch.
+    fn place_own(
+        &mut self,
+        change: &Change,
+        old: Option<&Entry>,
+        store: &Path,
+        real: &Path,
+    ) -> Result<(), Reason> {
+        let site = self.site;
+        let is_our_link =
+            || site.host_folders(Host::ALL).iter().any(|dir| points_to(store, &dir.join(&change.name)));
+        if change.lives_at.is_some() && !store.exists() {
+            self.push(store, Content::Link(relative(&site.store(), real)));
+        } else if change.entry.is_none() && is_our_link() {
+            self.remove(store);
+        }
+        for (path, switch) in Host::ALL.iter().filter_map(|host| host.user_only_file()) {
+            let is_ours = |entry: Option<&Entry>| entry.is_some_and(|it| it.generated.contains_key(path));
+            let (file, wanted) = (real.join(path), change.content.get(path));
+            let on_disk = || std::fs::read(&file).unwrap_or_default();
+            if is_ours(change.entry.as_ref()) {
+                if let Some(wanted) = wanted.filter(|wanted| *wanted.bytes != on_disk()) {
+                    self.push(&site.confined(&file)?, Content::File(wanted.bytes.to_vec()));
+                }
+            } else if is_ours(old) && file.is_file() && on_disk() == switch.as_bytes() {
+                // A file that holds more than the switch has become the user's.
+                self.remove(&site.confined(&file)?);
             }
         }
+        Ok(())
+    }
 
-        let is_switched =
-            |path: &String| change.entry.as_ref().is_some_and(|entry| entry.generated.contains_key(path));
-        for path in old
-            .filter(|_| is_own)
-            .into_iter()
-            .flat_map(|old| old.generated.keys())
-            .filter(|path| !is_switched(path))
-        {
-            // A file that holds more than the switch has become the user's.
-            let text = std::fs::read_to_string(real.join(path)).unwrap_or_default();
-            if Host::ALL.iter().any(|host| host.user_only_file() == Some((path, &text))) {
-                self.remove(&site.confined(&real.join(path), true)?);
-            }
-        }
-
+    /// The links or copies in the folders of hosts that do not read the store.
+    fn place_for_hosts(
+        &mut self,
+        change: &Change,
+        old: Option<&Entry>,
+        found: &Found,
+        store: &Path,
+        real: &Path,
+    ) -> Result<(), Reason> {
+        let (site, name) = (self.site, &change.name);
         let wanted = change.entry.as_ref().map(|entry| site.host_folders(&entry.hosts())).unwrap_or_default();
         let before = old.map(|entry| site.host_folders(&entry.hosts())).unwrap_or_default();
         for dir in site.host_folders(Host::ALL) {
             let place = dir.join(name);
-            let is_link = points_to(&place, &store);
+            let is_link = points_to(&place, store);
             let copy = found.copies.get(&place);
-            if !is_link && place.exists() && real_path(&place) == real_path(&real) {
+            if !is_link && place.exists() && real_path(&place) == real_path(real) {
                 continue;
             }
             if !wanted.contains(&dir) {
@@ -203,11 +216,11 @@ impl<'a> Placer<'a> {
                 }
                 continue;
             }
-            site.confined(&dir, true)?;
+            site.confined(&dir)?;
             // Where git cannot make links, it writes the target into a file.
             let is_stand_in = place.is_file()
                 && std::fs::read_to_string(&place)
-                    .is_ok_and(|text| Path::new(&text) == relative(&dir, &store));
+                    .is_ok_and(|text| Path::new(&text) == relative(&dir, store));
             if !is_link && !is_stand_in && copy.is_none() && place.symlink_metadata().is_ok() {
                 let message = format!("{} exists, and Jeito does not manage it", place.display());
                 return Err(Reason::new(
@@ -217,12 +230,12 @@ impl<'a> Placer<'a> {
                 ));
             }
             if change.entry.as_ref().is_some_and(|entry| entry.copy) {
-                self.put(&place, &change.content, copy);
+                self.put(&place, &change.content, copy)?;
             } else if !is_link {
-                self.push(&place, Content::Link(relative(&dir, &store)));
+                self.push(&place, Content::Link(relative(&dir, store)));
             }
         }
-        self.switch(change, old)
+        Ok(())
     }
 
     fn push(&mut self, target: &Path, content: Content) {
@@ -235,16 +248,26 @@ impl<'a> Placer<'a> {
         }
     }
 
-    fn put(&mut self, target: &Path, content: &Tree, found: Option<&Folder>) {
-        if found.is_none_or(|folder| tree::hashes(&folder.tree) != tree::hashes(content)) {
-            self.push(
-                target,
-                Content::Folder(
-                    content.clone(),
-                    found.map(|folder| folder.debris.clone()).unwrap_or_default(),
-                ),
-            );
+    fn put(&mut self, target: &Path, content: &Tree, found: Option<&Folder>) -> Result<(), Reason> {
+        let is_in_place = |folder: &Folder| {
+            tree::hashes(&folder.tree) == tree::hashes(content)
+                && (cfg!(not(unix)) || tree::executables(&folder.tree) == tree::executables(content))
+        };
+        if found.is_some_and(is_in_place) {
+            return Ok(());
         }
+        let has_no_place = |path: &&PathBuf| {
+            let inside = format!("{}/", path.display());
+            path.ancestors().skip(1).any(|dir| content.contains_key(&*dir.to_string_lossy()))
+                || content.keys().any(|file| file.starts_with(&inside))
+        };
+        if let Some(path) = found.into_iter().flat_map(Folder::private_files).find(has_no_place) {
+            let message = format!("the new version leaves no place for your own {}", path.display());
+            return Err(Reason::new(Rule::LocalEdits, message, "move that away first"));
+        }
+        let carried = found.map(|folder| folder.debris.clone()).unwrap_or_default();
+        self.push(target, Content::Folder(content.clone(), carried));
+        Ok(())
     }
 
     /// Only a switch that Jeito wrote is ever taken out again.
@@ -267,7 +290,7 @@ impl<'a> Placer<'a> {
             let wanted = hosts
                 .contains(&host)
                 .then(|| (setting.name)(&written.unwrap_or_else(|| change.name.clone())));
-            let file = self.site.confined(&setting.file, true)?;
+            let file = self.site.confined(&setting.file)?;
             let unreadable = |error| {
                 Reason::new(
                     Rule::InvalidSettings,

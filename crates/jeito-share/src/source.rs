@@ -62,22 +62,21 @@ impl Source {
             }
             _ => (rest, None),
         };
-        let mut source = if !place.is_empty()
-            && local(place).exists()
-            && (place.contains(['/', '.']) || skill.is_none())
-        {
-            let source = Self::local(&local(place))?;
-            Self { kind: if reference.is_some() { Kind::Git } else { source.kind }, ..source }
-        } else if let Some(marketplace) = skill.filter(|_| !place.contains(['/', ':']) && !place.is_empty()) {
-            return Ok(Self {
+        let is_path =
+            !place.is_empty() && local(place).exists() && (place.contains(['/', '.']) || skill.is_none());
+        let is_word = !place.is_empty() && !place.contains(['/', ':']);
+        let mut source = match skill {
+            _ if is_path => Self::local(&local(place))?,
+            Some(marketplace) if is_word => Self {
                 plugin: Some(place.to_owned()),
                 ..crate::Marketplaces::read(environment)?.source(marketplace)?
-            });
-        } else {
-            Self::remote(place)?
+            },
+            _ => Self::remote(place)?,
         };
-        source.reference = reference.filter(|it| !it.is_empty()).map(str::to_owned).or(source.reference);
-        source.skill = skill.or(late_skill).map(str::to_owned);
+        if let Some(reference) = reference.filter(|it| !it.is_empty()) {
+            (source.kind, source.reference) = (Kind::Git, Some(reference.to_owned()));
+        }
+        source.skill = skill.filter(|_| !source.is_plugin()).or(late_skill).map(str::to_owned);
         source.checked()
     }
 

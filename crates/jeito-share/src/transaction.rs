@@ -11,6 +11,7 @@ use jeito_core::{Reason, Rule};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::stored::{VERSION, require_version};
 use crate::tree::{self, Tree};
 
 const STAGING: &str = ".jeito-staging";
@@ -162,9 +163,12 @@ impl Step {
             (true, Some(_), false) => fs::rename(&self.staged, &self.target)?,
             (true, Some(_), true) => exchange(&self.staged, &self.target)?,
         }
-        for path in &self.carried {
-            // Its folder may be gone from the new version, and it with it.
-            _ = fs::rename(self.staged.join(path), self.target.join(path));
+        for path in self.carried.iter().filter(|path| inode(&self.staged.join(path)).is_some()) {
+            let target = self.target.join(path);
+            // The new version may lack its folder. Only a tool's leftovers can find their place taken: the
+            // plan refuses that for the user's own files.
+            _ = fs::create_dir_all(target.parent().unwrap_or(&target))
+                .and_then(|()| fs::rename(self.staged.join(path), &target));
         }
         Ok(())
     }
@@ -192,14 +196,13 @@ fn exchange(staged: &Path, target: &Path) -> io::Result<()> {
 /// Finishes or undoes what a run that was killed had begun. Returns whether it had got as far as changing things.
 pub(crate) fn recover(journal: &Path, rescue: &Path) -> Result<bool, Reason> {
     let Ok(bytes) = fs::read(journal) else { return Ok(false) };
-    let found: Journal =
-        serde_json::from_slice(&bytes).ok().filter(|it: &Journal| it.version == 1).ok_or_else(|| {
-            Reason::new(
-                Rule::InvalidSettings,
-                format!("{} is the unfinished work of another version", journal.display()),
-                "run that version once more, or delete the file",
-            )
-        })?;
+    let damaged = |error: serde_json::Error| {
+        let message = format!("{}, the record of an interrupted run, is damaged: {error}", journal.display());
+        Reason::new(Rule::InvalidSettings, message, "delete it, and run `jeito sync`")
+    };
+    let found: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+    require_version(journal, u32::deserialize(&found["version"]).map_err(damaged)?)?;
+    let found = Journal::deserialize(found).map_err(damaged)?;
     found.finish(journal, Some(rescue)).map(|()| found.is_committed)
 }
 
@@ -221,7 +224,7 @@ pub(crate) fn run(operations: &[Operation], path: &Path) -> Result<(), Reason> {
         .flat_map(|it| it.target.ancestors().skip(1).take_while(|dir| !dir.exists()))
         .collect();
     let mut journal = Journal {
-        version: 1,
+        version: VERSION,
         is_committed: false,
         made: made.into_iter().map(Path::to_owned).collect(),
         steps,

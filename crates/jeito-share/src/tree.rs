@@ -1,7 +1,7 @@
 //! A skill's files in memory, and their hashes.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -49,6 +49,16 @@ impl File {
             mode,
         }
     }
+
+    pub(crate) fn is_executable(&self) -> bool {
+        self.mode == Mode::Executable
+    }
+
+    pub(crate) fn set_executable(&mut self, is_executable: bool) {
+        if self.mode != Mode::Link && self.is_executable() != is_executable {
+            self.mode = if is_executable { Mode::Executable } else { Mode::Plain };
+        }
+    }
 }
 
 /// By path, with `/` between the parts.
@@ -57,6 +67,18 @@ pub(crate) type Hashes = BTreeMap<String, String>;
 
 pub(crate) fn hashes(tree: &Tree) -> Hashes {
     tree.iter().map(|(path, file)| (path.clone(), file.hash.clone())).collect()
+}
+
+pub(crate) fn executables(tree: &Tree) -> BTreeSet<String> {
+    tree.iter().filter(|(_, file)| file.is_executable()).map(|(path, _)| path.clone()).collect()
+}
+
+/// `tree` with exactly these files executable.
+pub(crate) fn with_executables(mut tree: Tree, executables: &BTreeSet<String>) -> Tree {
+    for (path, file) in &mut tree {
+        file.set_executable(executables.contains(path));
+    }
+    tree
 }
 
 /// One short name for a whole version.
@@ -106,6 +128,13 @@ pub(crate) struct Folder {
     pub(crate) tree: Tree,
     /// What tools have left in it, such as `node_modules`. It is no part of the skill, and outlasts an update.
     pub(crate) debris: Vec<PathBuf>,
+}
+
+impl Folder {
+    /// The debris that no tool can make again.
+    pub(crate) fn private_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.debris.iter().filter(|path| path.ends_with(".git") || is_env_file(path))
+    }
 }
 
 /// A `.env` file is the user's alone, unless it is among the `tracked` files.

@@ -1,24 +1,26 @@
 //! What a source offers.
 
+mod allowed;
 mod git;
 pub(crate) mod snapshot;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use jeito_core::limits::SKILL_FILE_BYTES;
-use jeito_core::{Environment, Host, Reason, Rule, portable_name};
+use jeito_core::{Environment, Host, Reason, Rule, did_you_mean, portable_name};
 
+pub(crate) use self::allowed::require_allowed;
 use self::snapshot::{Snapshot, prefix};
 use crate::source::{Kind, refused};
-use crate::tree::{self, Hashes, SKILL_FILE, Tree};
+use crate::tree::{self, SKILL_FILE, Tree};
 use crate::{Source, marketplace};
 
 /// A skill in a source.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Candidate {
-    /// The name that it is installed under. A plugin's skill has the plugin's before it.
+    /// The name that it is installed under. A plugin's skill is `plugin-skill`.
     pub name: String,
     /// Its folder in the source. Empty for the root.
     pub path: String,
@@ -38,6 +40,8 @@ pub struct Offer {
     pub candidates: Vec<Candidate>,
     /// The parts of a plugin that are not skills, and so are not installed.
     pub other_parts: Vec<String>,
+    /// The position of each candidate, by its folder.
+    pub(crate) by_path: HashMap<String, usize>,
     /// Where the skills are, which for a plugin may be elsewhere than its marketplace.
     pub(crate) source: Source,
     /// The marketplace, with the plugin's name.
@@ -51,6 +55,20 @@ pub struct Offer {
 fn skill_folder(path: &str) -> Option<&str> {
     let (dir, name) = path.rsplit_once('/').unwrap_or(("", path));
     name.eq_ignore_ascii_case(SKILL_FILE).then_some(dir)
+}
+
+/// Claude Code's own `plugin:skill` can be neither a folder on Windows nor a name by the specification.
+pub(crate) fn name_in_plugin(plugin: &str, skill: &str) -> String {
+    let plugin = portable_name(plugin).filter(|plugin| plugin != skill);
+    plugin.and_then(|plugin| portable_name(&format!("{plugin}-{skill}"))).unwrap_or_else(|| skill.to_owned())
+}
+
+/// The hint for `wanted`, which is none of the `known` names.
+pub(crate) fn suggestion(wanted: &str, known: &[&str]) -> String {
+    did_you_mean(wanted, known.iter().copied()).unwrap_or_else(|| {
+        let more = if known.len() > 20 { ", …" } else { "" };
+        format!("it has {}{more}", known[..known.len().min(20)].join(", "))
+    })
 }
 
 /// The repository that holds a folder, and the folder's path in it.
@@ -87,6 +105,7 @@ impl Offer {
         let mut offer = Self {
             candidates: Vec::new(),
             other_parts: Vec::new(),
+            by_path: HashMap::new(),
             source: source.clone(),
             marketplace: None,
             snapshot,
@@ -125,6 +144,7 @@ impl Offer {
             ));
         }
         offer.candidates.sort_by(|a, b| a.name.cmp(&b.name));
+        offer.by_path = offer.candidates.iter().enumerate().map(|(at, it)| (it.path.clone(), at)).collect();
         Ok(offer)
     }
 
@@ -142,9 +162,9 @@ impl Offer {
             .and_then(portable_name)
             .or_else(|| portable_name(folder))
             .unwrap_or_else(|| "skill".to_owned());
-        let plugin = self.marketplace.as_ref().and_then(|it| it.plugin.as_deref()).and_then(portable_name);
+        let plugin = self.marketplace.as_ref().and_then(|it| it.plugin.as_deref());
         Candidate {
-            name: plugin.map_or_else(|| own_name.clone(), |plugin| format!("{plugin}:{own_name}")),
+            name: plugin.map_or_else(|| own_name.clone(), |plugin| name_in_plugin(plugin, &own_name)),
             path: dir.to_owned(),
             description: document.fields.description.clone().unwrap_or_default(),
             fault: bytes.as_ref().err().cloned().or(document.refusal.map(|problem| problem.reason)),
@@ -157,16 +177,18 @@ impl Offer {
     pub fn position(&self, wanted: &str) -> Result<usize, Reason> {
         let (path, name) = (wanted.trim_start_matches("./").trim_end_matches('/'), portable_name(wanted));
         let tests: [&dyn Fn(&Candidate) -> bool; 3] = [
-            &|it| !it.is_duplicate && (it.name == wanted || Some(&it.own_name) == name.as_ref()),
+            &|it| {
+                !it.is_duplicate && name.as_ref().is_some_and(|name| [&it.name, &it.own_name].contains(&name))
+            },
             &|it| it.path == path,
             &|it| it.path.rsplit('/').next() == Some(path),
         ];
         tests.iter().find_map(|test| self.candidates.iter().position(test)).ok_or_else(|| {
-            let names: Vec<&str> = self.candidates.iter().take(20).map(|it| it.name.as_str()).collect();
+            let names: Vec<&str> = self.candidates.iter().map(|it| it.name.as_str()).collect();
             Reason::new(
                 Rule::UnknownSkill,
                 format!("{} has no skill `{wanted}`", self.source.shown()),
-                format!("it has {}", names.join(", ")),
+                suggestion(wanted, &names),
             )
         })
     }
@@ -177,7 +199,7 @@ impl Offer {
     }
 
     /// The commit that has exactly these files. A folder has one only if nothing in the skill is uncommitted.
-    pub(crate) fn commit(&mut self, path: &str, files: &Hashes) -> Option<String> {
+    pub(crate) fn commit(&mut self, path: &str, files: &Tree) -> Option<String> {
         if self.source.kind != Kind::Folder {
             return self.snapshot.commit().map(str::to_owned);
         }
@@ -189,6 +211,6 @@ impl Offer {
             .as_mut()
             .ok()?;
         let committed = tree_of(head, (prefix(inside) + path).trim_end_matches('/'), path.is_empty()).ok()?;
-        head.commit().filter(|_| tree::hashes(&committed) == *files).map(str::to_owned)
+        head.commit().filter(|_| tree::hashes(&committed) == tree::hashes(files)).map(str::to_owned)
     }
 }

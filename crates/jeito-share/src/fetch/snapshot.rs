@@ -15,6 +15,8 @@ use crate::source::{Kind, refused};
 use crate::tree::{File, Mode, Tree, is_plain_path, mode_of};
 
 const MOST_ITEMS: usize = 1_000_000;
+/// A plan holds its files in memory, and a small archive can unpack to any size.
+const MOST_BYTES_AT_ONCE: u64 = 512 << 20;
 const MOST_LINKS: u8 = 8;
 const TELL_AUTHOR: &str = "ask its author to mend that, or install a mended copy";
 
@@ -43,6 +45,8 @@ enum Store {
 pub(crate) struct Snapshot {
     store: Store,
     listing: Listing,
+    /// The bytes of the trees that have been taken from it.
+    taken: u64,
 }
 
 /// `dir/` if `dir` is not the root.
@@ -66,15 +70,15 @@ pub(crate) fn within(dir: &str, path: &str) -> Option<String> {
 impl Snapshot {
     pub(crate) fn open(source: &Source, environment: &Environment) -> Result<Self, Reason> {
         let source = source.clone().checked()?;
-        crate::settings::require_allowed(&source, environment)?;
+        super::require_allowed(&source, environment)?;
         let unreachable = |error: io::Error| {
             Reason::new(
                 Rule::UnreachableSource,
                 format!("{} could not be read: {error}", source.address),
-                "check that it is still there",
+                "put it back, or add its skills from where it is now, with --replace",
             )
         };
-        let (store, mut listing) = match source.kind {
+        let (store, listing) = match source.kind {
             Kind::Git => return Self::of_commit(&source.address, source.reference.as_deref(), environment),
             Kind::Archive => archive(Path::new(&source.address)).map_err(|error| match error.kind() {
                 io::ErrorKind::InvalidData => {
@@ -87,8 +91,12 @@ impl Snapshot {
                 folder(Path::new(&source.address)).map_err(unreachable)?,
             ),
         };
+        Ok(Self::new(store, listing))
+    }
+
+    fn new(store: Store, mut listing: Listing) -> Self {
         listing.retain(|path, _| !is_debris(path));
-        Ok(Self { store, listing })
+        Self { store, listing, taken: 0 }
     }
 
     pub(crate) fn of_commit(
@@ -96,9 +104,8 @@ impl Snapshot {
         reference: Option<&str>,
         environment: &Environment,
     ) -> Result<Self, Reason> {
-        let (repository, mut listing) = Repository::fetch(address, reference, environment)?;
-        listing.retain(|path, _| !is_debris(path));
-        Ok(Self { store: Store::Git(repository), listing })
+        let (repository, listing) = Repository::fetch(address, reference, environment)?;
+        Ok(Self::new(Store::Git(repository), listing))
     }
 
     pub(crate) fn commit(&self) -> Option<&str> {
@@ -124,11 +131,11 @@ impl Snapshot {
         self.gather(path, path.to_owned(), MOST_LINKS, &mut found)?;
         match &found[..] {
             [(_, item)] if item.size <= limit => self.bytes(path, item),
-            _ => Err(Reason::new(
-                Rule::SkillFileLimit,
-                format!("{path} is not a file of at most {limit} bytes"),
-                TELL_AUTHOR,
-            )),
+            [_] => {
+                let message = format!("{path} is over the limit of {} MiB", limit >> 20);
+                Err(Reason::new(Rule::SkillFileLimit, message, TELL_AUTHOR))
+            }
+            _ => Err(Reason::new(Rule::NotARegularFile, format!("{path} is not a file"), TELL_AUTHOR)),
         }
     }
 
@@ -174,11 +181,7 @@ impl Snapshot {
         found: &mut Vec<(String, Item)>,
     ) -> Result<(), Reason> {
         if found.len() > BUNDLE_FILES {
-            return Err(Reason::new(
-                Rule::BundleLimit,
-                "the skill is over the limit of 20,000 files",
-                TELL_AUTHOR,
-            ));
+            return Err(over_limit("20,000 files"));
         }
         let Some(item) = self.listing.get(path).cloned() else {
             let inside: Vec<String> =
@@ -227,15 +230,16 @@ impl Snapshot {
         {
             self.gather(&path, path[start.len()..].to_owned(), MOST_LINKS, &mut found)?;
         }
-        if found.len() > BUNDLE_FILES
-            || found.iter().fold(0_u64, |sum, (_, item)| sum.saturating_add(item.size)) > BUNDLE_BYTES
-        {
-            return Err(Reason::new(
-                Rule::BundleLimit,
-                "the skill is over the limit of 20,000 files and 256 MiB",
-                TELL_AUTHOR,
-            ));
+        let bytes = found.iter().fold(0_u64, |sum, (_, item)| sum.saturating_add(item.size));
+        if found.len() > BUNDLE_FILES {
+            return Err(over_limit("20,000 files"));
+        } else if bytes > BUNDLE_BYTES {
+            return Err(over_limit("256 MiB"));
+        } else if self.taken + bytes > MOST_BYTES_AT_ONCE {
+            let message = "with it, this command is over the limit of 512 MiB from one source";
+            return Err(Reason::new(Rule::BundleLimit, message, "take it in a command of its own"));
         }
+        self.taken += bytes;
         let mut seen = HashSet::new();
         if let Some((path, _)) =
             found.iter().find(|(path, _)| !is_plain_path(path) || !seen.insert(path.to_lowercase()))
@@ -251,6 +255,10 @@ impl Snapshot {
         };
         found.into_iter().map(file).collect()
     }
+}
+
+fn over_limit(limit: &str) -> Reason {
+    Reason::new(Rule::BundleLimit, format!("the skill is over the limit of {limit}"), TELL_AUTHOR)
 }
 
 fn is_debris(path: &str) -> bool {

@@ -4,7 +4,8 @@ use jeito_core::{Host, Reason, Rule, portable_name};
 
 use super::{Action, Change, Conflicts, Plan, adopt};
 use crate::bases::Fetched;
-use crate::lock::{Entry, Origin};
+use crate::lock::Entry;
+use crate::source::Kind;
 use crate::tree::{self, Tree};
 use crate::{Offer, Site, Source, meaning, transaction};
 
@@ -67,10 +68,13 @@ impl Site {
         offer: &mut Offer,
         at: usize,
     ) -> Result<(Entry, Tree), Reason> {
-        let (upstream, candidate) = (offer.tree(at)?, offer.candidates[at].clone());
-        entry.origin =
-            Origin::of(&Source { path: candidate.path.clone(), ..offer.source.clone() }, &self.root);
-        entry.commit = offer.commit(&candidate.path, &tree::hashes(&upstream));
+        let (mut upstream, candidate) = (offer.tree(at)?, offer.candidates[at].clone());
+        if cfg!(not(unix)) && offer.source.kind == Kind::Folder {
+            // A folder has no such bit here, which is no reason to take it out of a shared lock.
+            upstream = tree::with_executables(upstream, &entry.executables);
+        }
+        entry.origin = self.origin_of(&Source { path: candidate.path.clone(), ..offer.source.clone() });
+        entry.commit = offer.commit(&candidate.path, &upstream);
         entry.renamed_from = (candidate.own_name != name).then_some(candidate.own_name);
         if entry.renamed_from.is_some()
             && Host::Jeito.parse(meaning::skill_file(&upstream)).text.contains(char::REPLACEMENT_CHARACTER)
@@ -82,7 +86,7 @@ impl Site {
             ));
         }
         entry.plugin = offer.marketplace.as_ref().and_then(|it| it.plugin.clone());
-        entry.marketplace = offer.marketplace.as_ref().map(|it| Origin::of(it, &self.root));
+        entry.marketplace = offer.marketplace.as_ref().map(|it| self.origin_of(it));
         Ok((entry, upstream))
     }
 
@@ -97,17 +101,16 @@ impl Site {
         let (mut entry, upstream) = self.offered(name, old.cloned().unwrap_or_default(), offer, at)?;
         entry.add_hosts(&addition.hosts);
         entry.copy |= addition.copies;
-        let another_name =
-            format!("install it under another name, such as --as {}-2", name.replace(':', "-"));
+        let another_name = format!("install it under another name, such as --as {name}-2");
         if let Some(old) = old {
             // A folder may be named itself, or as a path within one above it.
             let place = |entry: &Entry| {
-                let source = entry.marketplace.as_ref().unwrap_or(&entry.origin).source(&self.root);
-                format!("{}/{}", source.identity(), source.path).trim_end_matches('/').to_owned()
+                let source = self.source_of(entry.marketplace.as_ref().unwrap_or(&entry.origin));
+                let place = format!("{}/{}", source.identity(), source.path);
+                (place.trim_end_matches('/').to_owned(), entry.plugin.clone())
             };
             if place(old) != place(&entry) && !addition.replaces {
-                let (from, to) =
-                    (old.origin.source(&self.root).shown(), entry.origin.source(&self.root).shown());
+                let (from, to) = (self.source_of(&old.origin).shown(), self.source_of(&entry.origin).shown());
                 return Err(Reason::new(
                     Rule::NameInUse,
                     format!("it is already installed from {from}, and this one is from {to}"),
@@ -128,7 +131,7 @@ impl Site {
         if String::from_utf8_lossy(meaning::skill_file(&change.content)).contains("CLAUDE_PLUGIN_") {
             change.notes.push("it refers to files of its plugin, which are not installed".to_owned());
         }
-        change.bases.push((upstream.clone(), change.commit.is_none()));
+        change.bases.push(upstream.clone());
         change.to_review = Some((upstream, None));
         Ok(change)
     }

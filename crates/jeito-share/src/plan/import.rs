@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::{Action, Change, Plan, adopt};
 use crate::lock::{Entry, is_folder_name};
+use crate::stored::read_text;
 use crate::tree::{self, Tree};
 use crate::{Offer, Site, Source, meaning};
 
@@ -56,9 +57,8 @@ impl Site {
                 "give the lock file that npm's `skills` wrote",
             )
         };
-        let bytes = std::fs::read(file).map_err(|error| unusable(error.to_string()))?;
-        let theirs: TheirLock = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
-            .map_err(|error| unusable(error.to_string()))?;
+        let text = read_text(file)?.ok_or_else(|| unusable("there is no such file".to_owned()))?;
+        let theirs: TheirLock = serde_json::from_str(&text).map_err(|error| unusable(error.to_string()))?;
         let mut offers = HashMap::new();
         let folder = |name: &String| {
             if is_folder_name(name) && self.folder(name).exists() {
@@ -99,12 +99,9 @@ impl Site {
             .and_then(|path| offer.position(path.trim_end_matches("SKILL.md")).ok());
         let at = by_path.map_or_else(|| offer.position(name), Ok)?;
         let (mut entry, mut upstream) = self.offered(name, Entry::default(), offer, at)?;
-        (entry.renamed_from, entry.copy) = (
-            None,
-            self.host_folders(Host::ALL)
-                .iter()
-                .any(|dir| dir.join(name).is_dir() && !dir.join(name).is_symlink()),
-        );
+        let has_copy = |dir: &std::path::PathBuf| dir.join(name).is_dir() && !dir.join(name).is_symlink();
+        entry.copy = self.host_folders(Host::ALL).iter().any(has_copy);
+        entry.renamed_from = None;
         entry.add_hosts(hosts);
         let found = self.inspect_as(name, Some(&entry))?;
         let installed = found.current(&tree::hashes(&upstream))?.cloned();
@@ -115,20 +112,17 @@ impl Site {
                 (upstream, entry.commit) = (own.clone(), None);
                 notes.push("upstream has changed since; `jeito update` shows how".to_owned());
             }
-            Some(own) => notes.push(format!(
-                "what differs from upstream is kept as your edits: {}",
-                tree::described(&tree::hashes(&upstream), &tree::hashes(own))
-            )),
             None if installed.is_none() && their_hash(&upstream) != theirs.computed_hash => {
                 notes.push("that lock pins no commit, so this is upstream's present version".to_owned());
             }
-            None => {}
+            _ => {}
         }
         let pristine = adopt(&mut entry, name, &upstream);
         let content = meaning::with_bundled_switches(installed.clone().unwrap_or(pristine), hosts);
         let mut change = Change { notes, ..self.change(name, Action::Add, entry, content, &found) };
         change.to_review = installed.is_none().then(|| (upstream.clone(), None));
-        change.bases.push((upstream, change.commit.is_none()));
+        change.bases.push(upstream);
+        change.note_unaccepted_edits();
         change.is_import = true;
         Ok(change)
     }

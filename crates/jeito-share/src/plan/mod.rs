@@ -6,16 +6,18 @@ mod remove;
 mod sync;
 mod update;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use jeito_audit::{Audit, Severity};
-use jeito_core::{Host, Reason};
+use jeito_core::{Host, Reason, Rule, did_you_mean};
 use rayon::prelude::*;
 use serde::Serialize;
 
 pub use self::add::Addition;
 pub use self::sync::Repair;
 pub use self::update::Conflicts;
+use crate::fetch::name_in_plugin;
 use crate::lock::Entry;
 use crate::placement::{Found, Placer};
 use crate::transaction::unwritable;
@@ -98,9 +100,9 @@ pub struct Change {
     pub(crate) found: Vec<Hashes>,
     #[serde(skip)]
     pub(crate) keeps_backup: bool,
-    /// Versions to keep, and whether with the project.
+    /// Versions to keep, so that they can be restored or merged from.
     #[serde(skip)]
-    pub(crate) bases: Vec<(Tree, bool)>,
+    pub(crate) bases: Vec<Tree>,
     /// For the user's own skill in one host's folder: that folder.
     #[serde(skip)]
     pub(crate) lives_at: Option<PathBuf>,
@@ -126,22 +128,35 @@ pub struct Plan {
     pub notes: Vec<String>,
 }
 
+impl Change {
+    /// Makes `files` the version that the lock expects: upstream's, with the edits that the user has accepted.
+    fn expect(&mut self, files: Tree) {
+        let Some(entry) = &mut self.entry else { return };
+        entry.local = tree::difference(&entry.pristine(), &tree::hashes(&files));
+        self.bases.extend((!entry.local.is_empty()).then_some(files));
+    }
+
+    /// Says so if the skill will have edits that the lock does not list.
+    fn note_unaccepted_edits(&mut self) {
+        let (expected, content) = (self.entry.as_ref().map(Entry::expected), tree::hashes(&self.content));
+        if let Some(expected) = expected.filter(|expected| *expected != content) {
+            let edits = tree::described(&expected, &content);
+            self.notes.push(format!("{edits}: yours, and not in the lock until `jeito sync --accept`"));
+        }
+    }
+}
+
 impl Site {
-    /// A change to `entry` and `content`, in which the user's edits are the difference from upstream.
-    fn change(&self, name: &str, action: Action, mut entry: Entry, content: Tree, found: &Found) -> Change {
+    /// A change that leaves `entry` in the lock and `content` on disk.
+    fn change(&self, name: &str, action: Action, entry: Entry, content: Tree, found: &Found) -> Change {
         let document = Host::Jeito.parse(meaning::skill_file(&content));
         let fields = &document.fields;
         let texts =
             [&fields.description, &fields.when_to_use].map(|text| text.as_ref().map_or(0, String::len));
-        let mut bases = Vec::new();
-        if !entry.is_own() {
-            entry.local = tree::difference(&entry.pristine(), &tree::hashes(&content));
-            bases.extend((!entry.local.is_empty()).then(|| (content.clone(), false)));
-        }
         Change {
             name: name.to_owned(),
             action,
-            source: if entry.is_own() { String::new() } else { entry.origin.source(&self.root).shown() },
+            source: if entry.is_own() { String::new() } else { self.source_of(&entry.origin).shown() },
             commit: entry.commit.clone(),
             hosts: entry.hosts(),
             catalog_bytes: if fields.user_only {
@@ -154,7 +169,7 @@ impl Site {
             notes: Vec::new(),
             found: found.hashes(),
             keeps_backup: false,
-            bases,
+            bases: Vec::new(),
             lives_at: None,
             is_import: false,
             to_review: None,
@@ -190,28 +205,27 @@ impl Site {
         plan
     }
 
-    /// `names`, with each plugin's in place of the plugin's own.
-    fn expanded(&self, names: &[String]) -> Vec<String> {
-        let mut all = std::collections::BTreeSet::new();
-        for name in names {
-            let of_plugin = self
-                .lock
-                .skills
-                .iter()
-                .filter(|(_, entry)| entry.plugin.as_deref() == name.split('@').next());
-            let of_plugin: Vec<&String> = of_plugin.map(|(name, _)| name).collect();
-            all.extend(if of_plugin.is_empty() || self.lock.skills.contains_key(name) {
-                vec![name]
-            } else {
-                of_plugin
-            });
-        }
-        all.into_iter().cloned().collect()
+    /// The skills that `names` mean: each is a skill's name, a plugin's, or `plugin:skill`.
+    fn expanded(&self, names: &[String]) -> BTreeSet<String> {
+        let meant = |name: &String| {
+            if self.lock.skills.contains_key(name) {
+                return vec![name.clone()];
+            }
+            if let Some((plugin, skill)) = name.split_once(':') {
+                return vec![name_in_plugin(plugin, skill)];
+            }
+            let skills = self.lock.skills.iter();
+            let of_plugin = skills.filter(|(_, entry)| entry.plugin.as_deref() == name.split('@').next());
+            let of_plugin: Vec<String> = of_plugin.map(|(name, _)| name.clone()).collect();
+            if of_plugin.is_empty() { vec![name.clone()] } else { of_plugin }
+        };
+        names.iter().flat_map(meant).collect()
     }
 
     /// Whether Jeito installed what is in the store under this name, although the lock no longer lists it.
     fn is_orphan(&self, name: &str) -> bool {
         !self.lock.skills.contains_key(name)
+            && self.memory.has(name)
             && self
                 .inspect(name)
                 .is_ok_and(|found| found.hashes().iter().any(|files| self.memory.knows(name, files)))
@@ -219,15 +233,17 @@ impl Site {
 
     fn entry(&self, name: &str) -> Result<&Entry, Reason> {
         self.lock.skills.get(name).ok_or_else(|| {
-            let hint = if self.is_personal {
+            let plugins = self.lock.skills.values().filter_map(|entry| entry.plugin.as_ref());
+            let known = self.lock.skills.keys().chain(plugins).map(String::as_str);
+            let other_scope = if self.is_personal {
                 "leave out -g for the project's skills"
             } else {
                 "pass -g for your personal skills"
             };
             Reason::new(
-                jeito_core::Rule::UnknownSkill,
+                Rule::UnknownSkill,
                 format!("{} does not list it, so Jeito does not manage it", self.lock_file().display()),
-                hint,
+                did_you_mean(name, known).unwrap_or_else(|| other_scope.to_owned()),
             )
         })
     }
@@ -236,7 +252,7 @@ impl Site {
 /// Sets what the lock says of upstream's files, and returns them as they are installed.
 fn adopt(entry: &mut Entry, name: &str, upstream: &Tree) -> Tree {
     let pristine = meaning::installed_form(upstream, name, entry);
-    entry.files = tree::hashes(upstream);
+    (entry.files, entry.executables) = (tree::hashes(upstream), tree::executables(upstream));
     entry.generated = tree::difference(&entry.files, &tree::hashes(&pristine));
     pristine
 }

@@ -3,9 +3,10 @@
 use jeito_core::{Host, Reason, Rule};
 
 use super::{Action, Change, Plan};
-use crate::lock::{Entry, Origin};
+use crate::lock::Entry;
+use crate::origin::Origin;
 use crate::source::Kind;
-use crate::{Site, tree};
+use crate::{Site, meaning, tree};
 
 impl Site {
     /// Plans to remove skills, or a plugin's: for `hosts`, or with none, altogether. Edits need `is_forced`, and
@@ -20,6 +21,10 @@ impl Site {
     }
 
     pub(super) fn removal(&self, name: &str, hosts: &[Host], is_forced: bool) -> Result<Change, Reason> {
+        if !self.is_orphan(name) {
+            // Before the name is used as a path.
+            self.entry(name)?;
+        }
         let found = self.inspect(name)?;
         let orphan = found.hashes().pop().filter(|_| self.is_orphan(name)).map(|files| Entry {
             origin: Origin { kind: Kind::Folder, ..Origin::default() },
@@ -34,9 +39,7 @@ impl Site {
         let stays = found.store.as_ref().filter(|_| old.is_own() || !is_whole);
         let known = [Some(old.pristine()), stays.map(|folder| tree::hashes(&folder.tree))];
         let doomed = || found.folders().skip(usize::from(stays.is_some()));
-        let is_precious =
-            |path: &&std::path::PathBuf| path.ends_with(".git") || jeito_core::is_env_file(path);
-        if let Some(path) = doomed().flat_map(|folder| &folder.debris).find(is_precious) {
+        if let Some(path) = doomed().flat_map(tree::Folder::private_files).next() {
             return Err(Reason::new(
                 Rule::LocalEdits,
                 format!("it holds your own {}", path.display()),
@@ -68,7 +71,7 @@ impl Site {
         change.notes.extend(readers.map(|host| {
             format!("{} still finds it in .agents/skills, where the other hosts need it", host.title())
         }));
-        if change.catalog_bytes == 0 {
+        if meaning::is_user_only(&change.content) {
             // A host that still finds a user-only skill keeps its switch.
             entry.add_hosts(
                 &old.hosts()
@@ -77,11 +80,6 @@ impl Site {
                     .collect::<Vec<_>>(),
             );
         }
-        Ok(Change {
-            entry: (!is_whole).then_some(entry),
-            keeps_backup: edited.is_some(),
-            bases: Vec::new(),
-            ..change
-        })
+        Ok(Change { entry: (!is_whole).then_some(entry), keeps_backup: edited.is_some(), ..change })
     }
 }

@@ -27,46 +27,35 @@ pub enum Repair {
 
 impl Site {
     /// Plans to bring every skill in line. `chosen` hosts are added to each; the user's own skills that are not
-    /// yet in the lock are linked for the `usual` ones.
+    /// yet in the lock are linked for the `usual` ones, and are no concern of a check.
     pub fn plan_sync(&self, repair: Repair, chosen: &[Host], usual: &[Host], copies: bool) -> Plan {
         let (mut outcomes, mut fetched) = (Vec::new(), Fetched::new());
-        for (name, old) in self.lock.skills.iter().filter(|(_, entry)| !entry.is_own()) {
-            let mut entry = old.clone();
-            entry.add_hosts(chosen);
-            entry.add_hosts(&self.exposing(name, usual));
-            entry.copy |= copies;
-            outcomes.push((name.clone(), self.restoration(name, old, entry, repair, &mut fetched)));
-        }
-        let known_hosts: Vec<Host> = self.lock.skills.values().flat_map(Entry::hosts).collect();
-        for (name, lives_at) in self.own_skills(usual) {
-            if self.is_orphan(&name) {
-                let hint = format!("run `jeito remove {name}`, or add it again");
-                outcomes.push((
-                    name,
-                    Err(Reason::new(Rule::Drift, "it is installed, and the lock no longer lists it", hint)),
-                ));
-                continue;
-            }
-            let old = self.lock.skills.get(&name);
+        // These find a user-only skill in the store whether or not it is meant for them, so they need its switch.
+        let mut unguarded = [usual, &self.hosts()].concat();
+        unguarded.retain(|host| !host.honours("disable-model-invocation"));
+        let widened = |old: Option<&Entry>| {
             let mut entry = old.cloned().unwrap_or_default();
             entry.add_hosts(if old.is_some() { chosen } else { usual });
-            entry.add_hosts(&self.exposing(&name, &[usual, &known_hosts].concat()));
             entry.copy |= copies;
-            let outcome = self.linking(&name, entry, lives_at, repair);
+            entry
+        };
+        for (name, old) in self.lock.skills.iter().filter(|(_, entry)| !entry.is_own()) {
+            let outcome = self.restoration(name, old, widened(Some(old)), &unguarded, repair, &mut fetched);
+            outcomes.push((name.clone(), outcome));
+        }
+        for (name, lives_at) in self.own_skills(usual) {
+            let old = self.lock.skills.get(&name);
+            let outcome = if self.is_orphan(&name) {
+                let hint = format!("run `jeito remove {name}`, or add it again");
+                Err(Reason::new(Rule::Drift, "it is installed, and the lock no longer lists it", hint))
+            } else if old.is_some() || repair != Repair::Check {
+                self.linking(&name, widened(old), &unguarded, lives_at, repair)
+            } else {
+                continue;
+            };
             outcomes.push((name, outcome));
         }
         self.plan(outcomes)
-    }
-
-    /// Those of `hosts` that read the store by themselves, if the skill there is user-only and so needs their switch.
-    fn exposing(&self, name: &str, hosts: &[Host]) -> Vec<Host> {
-        let is_user_only = std::fs::read(self.folder(name).join(SKILL_FILE))
-            .is_ok_and(|bytes| Host::Jeito.parse(&bytes).fields.user_only);
-        hosts
-            .iter()
-            .copied()
-            .filter(|host| is_user_only && !host.honours("disable-model-invocation"))
-            .collect()
     }
 
     fn restoration(
@@ -74,6 +63,7 @@ impl Site {
         name: &str,
         old: &Entry,
         mut entry: Entry,
+        unguarded: &[Host],
         repair: Repair,
         fetched: &mut Fetched,
     ) -> Result<Change, Reason> {
@@ -105,16 +95,26 @@ impl Site {
             }
             _ => (Action::Restore, self.locked_files(name, old, repair, fetched)?),
         };
-        let content = meaning::with_bundled_switches(content, &entry.hosts());
+        if meaning::is_user_only(&content) {
+            entry.add_hosts(unguarded);
+        }
+        // A checkout or a copy can lose that bit. One that the user has added stays.
+        let executables = &tree::executables(&content) | &entry.executables;
+        let has_lost_bits = cfg!(unix)
+            && content.iter().any(|(path, file)| executables.contains(path) && !file.is_executable());
+        let content =
+            tree::with_executables(meaning::with_bundled_switches(content, &entry.hosts()), &executables);
         let upstream = (action == Action::Restore || entry.hosts != old.hosts)
             .then(|| self.upstream(name, old, fetched))
             .transpose()?;
         if let Some(upstream) = &upstream {
             adopt(&mut entry, name, upstream);
         }
-        let mut change = self.change(name, action, entry, content, &found);
+        let shown = if action == Action::Link && has_lost_bits { Action::Restore } else { action };
+        let mut change = self.change(name, shown, entry, content.clone(), &found);
+        change.expect(content);
         change.keeps_backup = action != Action::Accept && found.needs_backup(&expected);
-        change.bases.extend(upstream.map(|upstream| (upstream, false)));
+        change.bases.extend(upstream);
         change.to_review = (action == Action::Restore).then(|| (change.content.clone(), None));
         Ok(change)
     }
@@ -127,9 +127,10 @@ impl Site {
         fetched: &mut Fetched,
     ) -> Result<tree::Tree, Reason> {
         let pristine = meaning::installed_form(&self.upstream(name, entry, fetched)?, name, entry);
-        let accepted = self
-            .kept(&entry.expected())
-            .or_else(|| (entry.local.is_empty() || repair == Repair::Force).then_some(pristine));
+        if entry.local.is_empty() {
+            return Ok(pristine);
+        }
+        let accepted = self.kept(&entry.expected())?.or((repair == Repair::Force).then_some(pristine));
         accepted.ok_or_else(accepted_edits_missing)
     }
 
@@ -137,8 +138,7 @@ impl Site {
     fn own_skills(&self, hosts: &[Host]) -> BTreeMap<String, Option<PathBuf>> {
         let mut own: BTreeMap<String, Option<PathBuf>> =
             self.lock.skills.keys().map(|name| (name.clone(), None)).collect();
-        let needs_store =
-            hosts.iter().any(|&host| self.installation(host).folder.is_none() && host != Host::Jeito);
+        let needs_store = hosts.iter().any(|host| host.skills_folder() == ".agents/skills");
         for dir in
             [self.store()].into_iter().chain(self.host_folders(Host::ALL).into_iter().filter(|_| needs_store))
         {
@@ -164,6 +164,7 @@ impl Site {
         &self,
         name: &str,
         mut entry: Entry,
+        unguarded: &[Host],
         lives_at: Option<PathBuf>,
         repair: Repair,
     ) -> Result<Change, Reason> {
@@ -173,6 +174,9 @@ impl Site {
             // The user has deleted it, so what Jeito made for it goes too.
             return self.removal(name, &[], repair == Repair::Force);
         };
+        if meaning::is_user_only(&own.tree) {
+            entry.add_hosts(unguarded);
+        }
         let content = meaning::with_bundled_switches(own.tree.clone(), &entry.hosts());
         let is_edited =
             found.hashes().iter().skip(1).any(|copy| *copy != entry.files && *copy != tree::hashes(&content));

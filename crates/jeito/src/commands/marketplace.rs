@@ -59,7 +59,9 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
             if output.is_json {
                 return Ok(output.json(&json!({ "path": JsonPath(&path), "manifest": manifest }))?);
             }
-            return Ok(output.paragraph(0, &format!("Wrote {}. Once it is pushed, others run `jeito marketplace add OWNER/REPO`, or their agent's `plugin marketplace add`.", path.display()))?);
+            let next =
+                "others run `jeito marketplace add OWNER/REPO`, or their agent's `plugin marketplace add`";
+            return Ok(output.paragraph(0, &format!("Wrote {}. Once it is pushed, {next}.", path.display()))?);
         }
     };
     let known = Marketplaces::read(environment).map_err(Failure::from_reason)?;

@@ -1,6 +1,7 @@
 //! `add`, `update`, `sync`, `remove` and `marketplace`. The tests named for a case are those of `reports.json`.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::json;
@@ -45,7 +46,10 @@ impl Sandbox {
         fs::remove_dir_all(self.root.join(name)).unwrap();
     }
 
+    /// Also has git find `home/` at `file:///shared/`, which stands for a server that teammates reach too.
     pub(crate) fn commit(&self, dir: &str) -> &Self {
+        let alias = format!("[url \"file://{}/home/\"]\ninsteadOf = file:///shared/\n", self.root.display());
+        self.file("home/.config/git/config", alias);
         let script = "git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm change";
         assert!(
             Command::new("sh")
@@ -80,7 +84,7 @@ fn plugin_change_without_bump() {
 
 #[test]
 fn update_keeps_edits() {
-    for source in ["../home/src/garden", "file://[root]/home/src"] {
+    for source in ["../home/src/garden", "file:///shared/src"] {
         let sandbox = Sandbox::garden();
         if source.starts_with("file") {
             sandbox.commit("home/src");
@@ -94,16 +98,11 @@ fn update_keeps_edits() {
         change("April", "March");
         let said = sandbox.expect(0, "update");
         assert!(said.contains("+Sow in March.") && said.contains("with your edits"), "{said}");
-        assert!(
-            sandbox.has(LINKED, "March")
-                && sandbox.has(LINKED, "My line.")
-                && sandbox.has(LOCK, "[skills.garden.local]")
-        );
+        assert!(sandbox.has(LINKED, "March") && sandbox.has(LINKED, "My line."));
         assert!(
             sandbox.has("project/.agents/skills/garden/mine.md", "Mine.")
                 && sandbox.has("project/.agents/skills/garden/node_modules/x", "kept")
         );
-        sandbox.expect(0, "sync --check");
 
         sandbox.edit(INSTALLED, "weekly", "daily");
         change("weekly", "monthly");
@@ -120,7 +119,7 @@ fn update_keeps_edits() {
 #[test]
 fn a_base_outlasts_a_rewritten_history() {
     let sandbox = Sandbox::garden();
-    sandbox.commit("home/src").expect(0, "add file://[root]/home/src");
+    sandbox.commit("home/src").expect(0, "add file:///shared/src");
     sandbox.delete("home/src/.git");
     sandbox
         .edit(UPSTREAM, "April", "March")
@@ -191,7 +190,7 @@ fn root_skill_hides_none() {
 
 #[test]
 fn restore_pinned() {
-    for source in ["../home/src/garden", "file://[root]/home/src@garden"] {
+    for source in ["../home/src/garden", "file:///shared/src@garden"] {
         let sandbox = Sandbox::report("restore-pinned");
         sandbox.commit("home/src").expect(0, &format!("add {source}"));
         let lock = sandbox.read(LOCK);
@@ -229,7 +228,7 @@ fn lock_across_line_ends() {
         if setting == "true" {
             sandbox.commit("home/src");
         }
-        sandbox.expect(0, &format!("-C {dir} add file://[root]/home/src"));
+        sandbox.expect(0, &format!("-C {dir} add file:///shared/src"));
         sandbox.read(&format!("project/{dir}/jeito.lock")).unwrap()
     });
     assert_eq!(locks[0], locks[1]);
@@ -256,7 +255,7 @@ fn remove_cleans_lock() {
 #[test]
 fn unreachable_is_not_current() {
     let sandbox = Sandbox::report("unreachable-is-not-current");
-    sandbox.commit("home/src").expect(0, "add file://[root]/home/src");
+    sandbox.commit("home/src").expect(0, "add file:///shared/src");
     let lock = sandbox.read(LOCK);
     fs::rename(sandbox.root.join("home/src"), sandbox.root.join("home/gone")).unwrap();
     let said = sandbox.expect(1, "update");
@@ -299,11 +298,13 @@ fn the_users_own_skills_are_linked_and_never_deleted() {
     sandbox
         .file(INSTALLED, "---\nname: garden\ndescription: Sows.\ndisable-model-invocation: true\n---\nMine.")
         .skill("notes", "name: notes", "Mine too.");
-    sandbox.expect(1, "sync --check --host claude-code,codex");
+    assert!(!sandbox.expect(0, "sync --check --host claude-code,codex").contains("garden"));
     sandbox.expect(0, "sync --host claude-code,codex");
     let catalog = sandbox.line("catalog --host codex").stdout;
     assert!(sandbox.has(LINKED, "Mine.") && catalog.contains("notes") && !catalog.contains("garden"));
     sandbox.edit(INSTALLED, "Mine.", "Edited.").expect(0, "sync --check");
+    fs::remove_file(sandbox.root.join("project/.claude/skills/garden")).unwrap();
+    sandbox.expect(1, "sync --check");
     sandbox.expect(0, "remove --all");
     assert!(
         sandbox.has(INSTALLED, "Edited.")
@@ -367,7 +368,7 @@ fn a_plugins_skills_keep_their_namespace_on_every_host() {
     sandbox
         .file("home/src/hooks/hooks.json", "{}")
         .commit("home/src")
-        .expect(0, "marketplace add file://[root]/home/src");
+        .expect(0, "marketplace add file:///shared/src");
     assert_eq!(sandbox.json(&["marketplace", "list"])["marketplaces"][0]["plugins"], json!(["allotment"]));
     let hosts = "--host claude-code,codex,opencode,gemini,copilot";
     sandbox.expect(0, &format!("add ../home/src/garden {hosts}"));
@@ -377,11 +378,12 @@ fn a_plugins_skills_keep_their_namespace_on_every_host() {
             && said.contains("confirmed for claude-code, codex, opencode, gemini, copilot"),
         "{said}"
     );
-    sandbox.expect(0, "check --host claude-code");
+    assert!(sandbox.has("project/.agents/skills/allotment-garden/SKILL.md", "name: allotment-garden\n"));
+    sandbox.expect(0, &format!("check {hosts}"));
     sandbox.expect(0, "marketplace remove allotment");
     sandbox.edit(UPSTREAM, "April", "March").commit("home/src").expect(0, "update allotment:garden");
     assert!(
-        sandbox.expect(0, "load allotment:garden --host claude-code").contains("March")
+        sandbox.expect(0, "load allotment-garden --host claude-code").contains("March")
             && sandbox.has(INSTALLED, "April")
     );
     sandbox.expect(0, "remove allotment");
@@ -423,7 +425,7 @@ fn the_lock_is_written_as_version_1_and_a_newer_one_is_left_alone() {
 #[test]
 fn a_teammates_new_lock_replaces_an_untouched_version_and_names_a_removed_one() {
     let sandbox = Sandbox::garden();
-    sandbox.commit("home/src").file("mate/.git/HEAD", "").expect(0, "add file://[root]/home/src --copy");
+    sandbox.commit("home/src").file("mate/.git/HEAD", "").expect(0, "add file:///shared/src --copy");
     let pull = || sandbox.file("mate/jeito.lock", sandbox.read(LOCK).unwrap());
     pull().expect(0, "-C ../mate sync");
     sandbox.edit(UPSTREAM, "April", "March").commit("home/src").expect(0, "update");
@@ -480,4 +482,116 @@ fn a_user_only_skill_is_not_opened_by_a_later_host_or_an_update() {
         sandbox.edit(UPSTREAM, flag, "").expect(1, "update --yes").contains("no longer user-only")
             && sandbox.has("project/opencode.json", "deny")
     );
+}
+
+#[test]
+fn a_lock_names_no_home_and_restores_a_local_source_that_a_teammate_lacks() {
+    let cases = [
+        ("project", "../home/src/garden", "~/src/garden"),
+        ("project", "file://[root]/home/src", "~/src"),
+        ("home/work", "../src/garden", "../src/garden"),
+        ("project", "../beside", "../beside"),
+    ];
+    for (project, source, spelt) in cases {
+        let sandbox = Sandbox::garden();
+        sandbox.file("beside/SKILL.md", sandbox.read(UPSTREAM).unwrap());
+        sandbox.commit("home/src").file(&format!("{project}/.git/HEAD"), "");
+        let expect = |status, line: &str| sandbox.expect(status, &format!("-C ../{project} {line}"));
+        expect(0, &format!("add {source}"));
+        let lock = sandbox.read(&format!("{project}/jeito.lock")).unwrap();
+        assert!(lock.contains(&format!("source = \"{spelt}\"")) && !lock.contains("home"), "{lock}");
+        assert!(expect(0, "update").contains("Nothing to do"));
+
+        for dir in ["home/src", "beside", "home/.local", &format!("{project}/.agents/skills")] {
+            sandbox.delete(dir);
+        }
+        expect(0, "sync");
+        assert!(sandbox.has(&format!("{project}/.claude/skills/garden/SKILL.md"), "April"));
+        expect(1, "update");
+    }
+}
+
+#[test]
+fn a_change_of_mode_alone_is_an_update() {
+    for source in ["../home/src", "file:///shared/src"] {
+        let sandbox = Sandbox::garden();
+        let (theirs, ours) = ("home/src/garden/sow.txt", "project/.agents/skills/garden/sow.txt");
+        let chmod =
+            |file, mode| fs::set_permissions(sandbox.root.join(file), PermissionsExt::from_mode(mode));
+        let is_executable =
+            |file| sandbox.root.join(file).metadata().unwrap().permissions().mode() & 0o100 != 0;
+        sandbox.file(theirs, "Sow.\n").commit("home/src").expect(0, &format!("add {source} --copy"));
+        chmod(INSTALLED, 0o755).unwrap();
+        chmod(theirs, 0o755).unwrap();
+        assert!(sandbox.commit("home/src").expect(0, "update").contains("sow.txt is now executable"));
+        assert!([ours, INSTALLED, "project/.claude/skills/garden/sow.txt"].into_iter().all(is_executable));
+
+        chmod(ours, 0o644).unwrap();
+        sandbox.expect(1, "sync --check");
+        sandbox.expect(0, "sync");
+        assert!(is_executable(ours));
+
+        chmod(theirs, 0o644).unwrap();
+        sandbox.commit("home/src").edit(ours, "Sow", "Reap").expect(0, "update");
+        assert!(!is_executable(ours) && sandbox.has(ours, "Reap"));
+    }
+}
+
+#[test]
+fn an_update_accepts_no_edit_and_keeps_those_that_were() {
+    let sandbox = Sandbox::garden();
+    sandbox.expect(0, "add ../home/src/garden");
+    let said = sandbox.edit(INSTALLED, "August", "July").edit(UPSTREAM, "April", "March").expect(0, "update");
+    assert!(said.contains("sync --accept") && !sandbox.has(LOCK, ".local]"), "{said}");
+    sandbox.expect(1, "sync --check");
+    sandbox.expect(0, "sync --accept");
+    sandbox.edit(UPSTREAM, "March", "May").expect(0, "update");
+    sandbox.expect(0, "sync --check");
+
+    sandbox.edit(INSTALLED, "July", "June").edit(UPSTREAM, "May", "April").expect(0, "update");
+    assert!(sandbox.has(INSTALLED, "April") && sandbox.has(INSTALLED, "June"));
+    sandbox.expect(1, "sync --check");
+    sandbox.expect(0, "sync --force");
+    assert!(sandbox.has(INSTALLED, "April") && sandbox.has(INSTALLED, "July"));
+}
+
+#[test]
+fn a_clone_keeps_to_the_hosts_of_its_lock() {
+    let sandbox = Sandbox::garden();
+    sandbox.edit(UPSTREAM, "name: garden", "name: garden\ndisable-model-invocation: true");
+    sandbox.commit("home/src").expect(0, "add file:///shared/src --host codex");
+    let lock = sandbox.read(LOCK).unwrap();
+    sandbox.file("mate/.git/HEAD", "").file("mate/jeito.lock", &lock);
+    sandbox.file("home/.claude/settings.json", "{}").file("home/.config/opencode/opencode.json", "{}");
+    for line in ["sync", "sync --check", "update"] {
+        let said = sandbox.expect(0, &format!("-C ../mate {line}"));
+        assert!(
+            said.contains("jeito sync --host opencode") && sandbox.read("mate/jeito.lock").unwrap() == lock
+        );
+    }
+    sandbox.expect(0, "-C ../mate add file:///shared/src --as second");
+    assert!(!sandbox.root.join("mate/.claude").exists() && sandbox.read("mate/opencode.json").is_none());
+    let hosts = |dir| jeito_share::locked_hosts(&jeito_core::Environment::new(sandbox.root.join(dir)));
+    assert_eq!([hosts("mate/.agents"), hosts("home/src")], [vec![jeito_core::Host::Codex], vec![]]);
+}
+
+#[test]
+fn a_mistyped_name_gets_a_suggestion() {
+    let sandbox = Sandbox::garden();
+    sandbox.expect(0, "add ../home/src/garden");
+    for command in ["load", "update", "remove", "pack", "push", "add ../home/src --skill"] {
+        let said = sandbox.expect(1, &format!("{command} gardne"));
+        assert!(said.contains("[unknown-skill]") && said.contains("did you mean `garden`?"), "{said}");
+    }
+}
+
+#[test]
+fn a_private_file_outlasts_the_folder_that_upstream_had_for_it() {
+    let sandbox = Sandbox::garden();
+    let private = "project/.agents/skills/garden/scripts/.env";
+    sandbox.file("home/src/garden/scripts/a.txt", "A.").expect(0, "add ../home/src/garden");
+    sandbox.file(private, "MINE").delete("home/src/garden/scripts");
+    sandbox.expect(0, "update");
+    assert!(sandbox.file("home/src/garden/scripts", "A file.").expect(1, "update").contains("no place"));
+    assert!(sandbox.has(private, "MINE"));
 }

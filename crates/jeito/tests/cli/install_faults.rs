@@ -98,6 +98,31 @@ fn a_cloned_project_cannot_make_sync_write_elsewhere() {
 }
 
 #[test]
+fn a_stored_file_that_is_newer_or_too_large_is_refused() {
+    let sandbox = Sandbox::garden();
+    sandbox.expect(0, "add ../home/src/garden");
+    sandbox.delete("project/.agents/skills");
+    let only_file = |dir| sandbox.root.join(dir).read_dir().unwrap().next().unwrap().unwrap().path();
+    let (base, memory) =
+        (only_file("project/.agents/jeito-bases"), only_file("home/.local/state/jeito/sites"));
+    let mut bytes = std::fs::read(&base).unwrap();
+    *bytes.last_mut().unwrap() = b'2';
+    let newer = [
+        (base, &bytes[..], 1),
+        (memory.clone(), b"version = 2", 2),
+        (memory.with_extension("json"), br#"{"version":2}"#, 2),
+    ];
+    for (file, content, status) in newer {
+        std::fs::write(&file, content).unwrap();
+        let expected = format!("{} has format version 2", file.file_name().unwrap().display());
+        assert!(sandbox.expect(status, "sync").contains(&expected), "{expected}");
+    }
+    sandbox.delete("home/.local");
+    std::fs::File::create(sandbox.root.join("project/jeito.lock")).unwrap().set_len(65 << 20).unwrap();
+    assert!(sandbox.expect(2, "sync").contains("64 MiB"));
+}
+
+#[test]
 fn runs_at_once_all_take_effect() {
     let sandbox = Sandbox::garden();
     let start = |name: &&str| {

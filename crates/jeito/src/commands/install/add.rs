@@ -6,7 +6,7 @@ use clap::Args;
 use jeito_share::{Addition, Offer, Source};
 use serde_json::json;
 
-use super::{Consent, Mode, Scope, carry_out};
+use super::{Consent, Mode, Scope, carry_out, hosts_for};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::text::{clip, counted, one_line, width};
@@ -78,27 +78,29 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
             "choose one with --skill NAME",
         ));
     }
+    let mut site = arguments.scope.open(context, output)?;
     let addition = Addition {
-        hosts: context.judged_hosts()?,
+        hosts: hosts_for(&site, context)?,
         copies: arguments.copy,
         name: arguments.name.clone(),
         replaces: arguments.replace,
     };
-    let mut site = arguments.scope.open(context, output)?;
-    let plan = site.plan_add(&mut offer, &positions, &addition);
-    carry_out(
-        &mut site,
-        plan,
-        &arguments.consent,
-        if arguments.scope.dry_run { Mode::Show } else { Mode::Confirm },
-        context,
-        output,
-    )
+    let plan =
+        output.while_waiting("reading and auditing", || site.plan_add(&mut offer, &positions, &addition));
+    carry_out(&mut site, plan, &arguments.consent, arguments.scope.mode(Mode::Confirm), context, output)
 }
 
 fn list(offer: &Offer, output: &mut Output) -> io::Result<()> {
     if output.is_json {
-        let skills = offer.candidates.iter().map(|it| json!({ "name": it.name, "path": it.path, "description": it.description, "duplicate": it.is_duplicate, "fault": it.fault }));
+        let skills = offer.candidates.iter().map(|it| {
+            json!({
+                "name": it.name,
+                "path": it.path,
+                "description": it.description,
+                "duplicate": it.is_duplicate,
+                "fault": it.fault,
+            })
+        });
         return output
             .json(&json!({ "skills": skills.collect::<Vec<_>>(), "not_installed": offer.other_parts }));
     }

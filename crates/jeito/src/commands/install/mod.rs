@@ -1,20 +1,25 @@
 //! `add`, `update`, `sync` and `remove`. Each makes a plan; showing it, getting consent and applying it are shared.
 
 pub(crate) mod add;
+mod consent;
 pub(crate) mod remove;
 mod show;
 pub(crate) mod sync;
 pub(crate) mod update;
 
-use clap::Args;
-use jeito_core::{Reason, Rule};
-use jeito_share::{Action, Change, Plan, Review, Site};
-use serde_json::json;
+use std::io::Write;
+use std::path::PathBuf;
 
+use clap::Args;
+use jeito_core::Host;
+use jeito_share::{Change, Plan, Sighting, Site};
+
+use self::consent::Consent;
+use crate::config::Config;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::output::Output;
 use crate::output::text::counted;
-use crate::output::{JsonPath, Output};
 
 #[derive(Args)]
 struct Scope {
@@ -24,17 +29,6 @@ struct Scope {
     /// Show what would be done, and change nothing
     #[arg(long)]
     dry_run: bool,
-}
-
-/// What `--yes` does not give.
-#[derive(Args, Default)]
-struct Consent {
-    /// Install in spite of a high or critical finding
-    #[arg(long)]
-    accept_findings: bool,
-    /// Update although that brings new powers
-    #[arg(long)]
-    accept_powers: bool,
 }
 
 impl Scope {
@@ -50,41 +44,18 @@ impl Scope {
         }
         Ok(site)
     }
+
+    /// `mode`, unless this is a dry run.
+    fn mode(&self, mode: Mode) -> Mode {
+        if self.dry_run { Mode::Show } else { mode }
+    }
 }
 
-impl Consent {
-    fn given(&self, change: &Change, output: &mut Output) -> Result<Result<(), Reason>, Failure> {
-        let needs = |test: fn(&Review) -> bool| change.review.as_ref().is_some_and(test);
-        let questions = [
-            (
-                needs(Review::has_high_finding) && !self.accept_findings,
-                "has a high finding",
-                "--accept-findings",
-            ),
-            (
-                needs(Review::has_new_powers) && !self.accept_powers,
-                "would gain new powers",
-                "--accept-powers",
-            ),
-        ];
-        let mut withheld = Vec::new();
-        for (_, cause, flag) in questions.into_iter().filter(|(is_needed, ..)| *is_needed) {
-            let question = format!("`{}` {cause}. Install it all the same?", output.brief(&change.name));
-            if !withheld.is_empty() || output.confirm(&question)? != Some(true) {
-                withheld.push((cause, flag));
-            }
-        }
-        let (causes, flags): (Vec<&str>, Vec<&str>) = withheld.into_iter().unzip();
-        let fate = if change.action == Action::Add { "it is not installed" } else { "it is left as it is" };
-        let refusal = || {
-            Reason::new(
-                Rule::NeedsConsent,
-                format!("it {}, so {fate}", causes.join(" and ")),
-                format!("read the above, and if you agree, pass {}", flags.join(" ")),
-            )
-        };
-        Ok(if causes.is_empty() { Ok(()) } else { Err(refusal()) })
-    }
+/// The hosts to install for. A lock's come before any guess, so that every clone of a project ends up alike.
+fn hosts_for(site: &Site, context: &Context) -> Result<Vec<Host>, Failure> {
+    let is_stated = !context.chosen_hosts.is_empty() || !Config::find(&context.environment)?.hosts.is_empty();
+    let locked = site.hosts();
+    if is_stated || locked.is_empty() { context.judged_hosts() } else { Ok(locked) }
 }
 
 /// What is done with a plan.
@@ -98,6 +69,22 @@ enum Mode {
     Check,
 }
 
+impl Mode {
+    fn applies(self) -> bool {
+        matches!(self, Self::Apply | Self::Confirm)
+    }
+}
+
+/// What became of a plan.
+struct Outcome {
+    mode: Mode,
+    /// Its changes are those that had consent.
+    plan: Plan,
+    declined: Vec<Change>,
+    backups: Vec<PathBuf>,
+    sightings: Vec<Sighting>,
+}
+
 fn carry_out(
     site: &mut Site,
     mut plan: Plan,
@@ -106,74 +93,47 @@ fn carry_out(
     context: &Context,
     output: &mut Output,
 ) -> Result<(), Failure> {
-    let applies = matches!(mode, Mode::Apply | Mode::Confirm);
-    let (mut agreed, mut declined) = (Vec::new(), Vec::new());
+    let mut declined = Vec::new();
     for change in std::mem::take(&mut plan.changes) {
         if !output.is_json {
-            show::change(&change, applies, output)?;
+            show::change(&change, mode.applies(), output)?;
         }
-        match if applies { consent.given(&change, output)? } else { Ok(()) } {
-            Ok(()) => agreed.push(change),
-            Err(reason) => {
+        match if mode.applies() { consent.refusal(&change, output)? } else { None } {
+            None => plan.changes.push(change),
+            Some(reason) => {
                 plan.refused.push((change.name.clone(), reason));
                 declined.push(change);
             }
         }
     }
-    show::cost(&agreed, context, output)?;
+    show::cost(&plan.changes, context, output)?;
     if mode == Mode::Confirm
-        && !agreed.is_empty()
+        && !plan.changes.is_empty()
         && !context.says_yes
-        && output.confirm(&format!("Install {}?", counted(agreed.len(), "skill")))? == Some(false)
+        && output.confirm(&format!("Install {}?", counted(plan.changes.len(), "skill")))? == Some(false)
     {
         output.fact("declined", "nothing was installed")?;
         return Err(Failure::Reported);
     }
-    let backups = if applies { site.apply(&agreed).map_err(Failure::from_reason)? } else { Vec::new() };
-    let names: Vec<&str> = agreed.iter().map(|change| change.name.as_str()).filter(|_| applies).collect();
-    let names = if mode == Mode::Check { plan.unchanged.iter().map(String::as_str).collect() } else { names };
-    let mut sightings = site.confirm(&names);
-    // A check is about drift, and about what that would expose.
-    sightings.retain(|it| {
-        mode != Mode::Check || it.fault.as_ref().is_some_and(|fault| fault.rule == Rule::UserOnly)
-    });
-    if output.is_json {
-        let refused = plan.refused.iter().map(|(name, reason)| json!({ "name": name, "rule": reason.rule, "message": reason.message, "hint": reason.hint }));
-        let seen = sightings.iter().map(|it| json!({ "name": it.name, "host": it.host, "fault": it.fault }));
-        output.json(&json!({
-            "applied": applies && (!agreed.is_empty() || plan.refused.is_empty()),
-            "lock": JsonPath(&site.lock_file()),
-            "changes": agreed,
-            "declined": declined,
-            "unchanged": plan.unchanged,
-            "notes": plan.notes,
-            "refused": refused.collect::<Vec<_>>(),
-            "backups": backups.iter().map(|path| JsonPath(path)).collect::<Vec<_>>(),
-            "hosts": seen.collect::<Vec<_>>(),
-        }))?;
-    } else {
-        show::outcome(&agreed, &plan, &sightings, mode, output)?;
-    }
-    plan.notes.iter().try_for_each(|note| output.fact("note", note))?;
-    backups
-        .iter()
-        .try_for_each(|backup| output.fact("your earlier files are kept in", &output.place(backup, None)))?;
-    for (sighting, fault) in
-        sightings.iter().filter_map(|sighting| Some((sighting, sighting.fault.as_ref()?)))
-    {
-        output.warning(Some(format!("`{}` on {}", sighting.name, sighting.host)), fault)?;
-    }
-    for (name, reason) in &plan.refused {
-        output.failure(&format!("`{name}`"), reason)?;
-    }
-    let is_exposed = sightings
-        .iter()
-        .filter(|sighting| sighting.is_chosen)
-        .filter_map(|sighting| sighting.fault.as_ref())
-        .any(|fault| fault.rule == Rule::UserOnly);
-    if plan.refused.is_empty() && !is_exposed && (mode != Mode::Check || agreed.is_empty()) {
-        Ok(())
-    } else {
-        Err(Failure::Reported)
-    }
+    output.stdout.flush()?;
+    let applied = if mode.applies() { &plan.changes[..] } else { &[] };
+    let backups = output.while_waiting("writing", || site.apply(applied)).map_err(Failure::from_reason)?;
+    let sightings =
+        output.while_waiting("asking each host's profile", || sightings(site, applied, &plan.unchanged));
+
+    let has_failed = !plan.refused.is_empty()
+        || sightings.iter().any(|it| it.is_chosen && it.is_exposed())
+        || (mode == Mode::Check && !plan.changes.is_empty());
+    show::outcome(&Outcome { mode, plan, declined, backups, sightings }, site, output)?;
+    if has_failed { Err(Failure::Reported) } else { Ok(()) }
+}
+
+/// What each host makes of the skills that changed, and which of the others it exposes.
+fn sightings(site: &Site, applied: &[Change], unchanged: &[String]) -> Vec<Sighting> {
+    let applied: Vec<&str> = applied.iter().map(|change| change.name.as_str()).collect();
+    let unchanged: Vec<&str> = unchanged.iter().map(String::as_str).collect();
+    let mut sightings = site.confirm(&applied);
+    sightings.extend(site.confirm(&unchanged).into_iter().filter(Sighting::is_exposed));
+    sightings.sort_by_key(|sighting| sighting.host);
+    sightings
 }

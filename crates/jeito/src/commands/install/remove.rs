@@ -25,13 +25,7 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
     let mut site = arguments.scope.open(context, output)?;
     let names = if arguments.all { site.names() } else { arguments.skills.clone() };
-    let plan = site.plan_remove(&names, &context.chosen_hosts, arguments.force);
-    carry_out(
-        &mut site,
-        plan,
-        &Consent::default(),
-        if arguments.scope.dry_run { Mode::Show } else { Mode::Apply },
-        context,
-        output,
-    )
+    let plan =
+        output.while_waiting("reading", || site.plan_remove(&names, &context.chosen_hosts, arguments.force));
+    carry_out(&mut site, plan, &Consent::default(), arguments.scope.mode(Mode::Apply), context, output)
 }

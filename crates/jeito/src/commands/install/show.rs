@@ -1,14 +1,15 @@
-//! A plan and its outcome, for people.
+//! Printing a plan and its outcome.
 
 use std::io::{self, Write};
 
-use jeito_share::{Action, Change, Plan, Sighting};
+use jeito_share::{Action, Change, Site};
+use serde_json::{Value, json};
 
-use super::Mode;
+use super::{Mode, Outcome};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::text::{counted, grouped, one_line, some_of};
-use crate::output::{BOLD, DIM, Output};
+use crate::output::{BOLD, DIM, JsonPath, Output};
 
 fn words(action: Action) -> (&'static str, &'static str) {
     match action {
@@ -83,13 +84,46 @@ pub(super) fn cost(changes: &[Change], context: &Context, output: &mut Output) -
     Ok(())
 }
 
-pub(super) fn outcome(
-    changes: &[Change],
-    plan: &Plan,
-    sightings: &[Sighting],
-    mode: Mode,
-    output: &mut Output,
-) -> io::Result<()> {
+pub(super) fn outcome(outcome: &Outcome, site: &Site, output: &mut Output) -> io::Result<()> {
+    if output.is_json {
+        output.json(&as_json(outcome, site))?;
+    } else {
+        summary(outcome, output)?;
+    }
+    for note in &outcome.plan.notes {
+        output.fact("note", note)?;
+    }
+    for backup in &outcome.backups {
+        output.fact("your earlier files are kept in", &output.place(backup, None))?;
+    }
+    for sighting in &outcome.sightings {
+        if let Some(fault) = &sighting.fault {
+            output.warning(Some(format!("`{}` on {}", sighting.name, sighting.host)), fault)?;
+        }
+    }
+    outcome.plan.refused.iter().try_for_each(|(name, reason)| output.failure(&format!("`{name}`"), reason))
+}
+
+fn as_json(Outcome { mode, plan, declined, backups, sightings }: &Outcome, site: &Site) -> Value {
+    let refused = plan.refused.iter().map(|(name, reason)| {
+        json!({ "name": name, "rule": reason.rule, "message": reason.message, "hint": reason.hint })
+    });
+    let seen = sightings.iter().map(|it| json!({ "name": it.name, "host": it.host, "fault": it.fault }));
+    json!({
+        "applied": mode.applies() && (!plan.changes.is_empty() || plan.refused.is_empty()),
+        "lock": JsonPath(&site.lock_file()),
+        "changes": plan.changes,
+        "declined": declined,
+        "unchanged": plan.unchanged,
+        "notes": plan.notes,
+        "refused": refused.collect::<Vec<_>>(),
+        "backups": backups.iter().map(|path| JsonPath(path)).collect::<Vec<_>>(),
+        "hosts": seen.collect::<Vec<_>>(),
+    })
+}
+
+fn summary(Outcome { mode, plan, sightings, .. }: &Outcome, output: &mut Output) -> io::Result<()> {
+    let changes = &plan.changes;
     let mut by_action: Vec<&Change> = changes.iter().collect();
     by_action.sort_by_key(|change| words(change.action));
     let done = by_action.chunk_by(|a, b| a.action == b.action).map(|same| {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use jeito_share::Repair;
 
-use super::{Consent, Mode, Scope, carry_out};
+use super::{Consent, Mode, Scope, carry_out, hosts_for};
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::Output;
@@ -35,7 +35,8 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
-    let (mut site, hosts) = (arguments.scope.open(context, output)?, context.judged_hosts()?);
+    let mut site = arguments.scope.open(context, output)?;
+    let hosts = hosts_for(&site, context)?;
     let repairs = [
         (arguments.check, Repair::Check),
         (arguments.force, Repair::Force),
@@ -54,14 +55,10 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         if let Some(file) = site.foreign_lock().filter(|_| !site.lock_file().exists()) {
             output.fact(&output.place(&file, None), "take over its skills with `jeito sync --import`")?;
         }
-        output.while_waiting("fetching", || {
+        output.while_waiting(if arguments.check { "reading" } else { "fetching" }, || {
             site.plan_sync(repair, &context.chosen_hosts, &hosts, arguments.copy)
         })
     };
-    let mode = match (arguments.check, arguments.scope.dry_run) {
-        (true, _) => Mode::Check,
-        (false, true) => Mode::Show,
-        (false, false) => Mode::Apply,
-    };
+    let mode = if arguments.check { Mode::Check } else { arguments.scope.mode(Mode::Apply) };
     carry_out(&mut site, plan, &arguments.consent, mode, context, output)
 }

@@ -33,12 +33,5 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         _ => Conflicts::Refuse,
     };
     let plan = output.while_waiting("fetching", || site.plan_update(&arguments.skills, conflicts));
-    carry_out(
-        &mut site,
-        plan,
-        &arguments.consent,
-        if arguments.scope.dry_run { Mode::Show } else { Mode::Apply },
-        context,
-        output,
-    )
+    carry_out(&mut site, plan, &arguments.consent, arguments.scope.mode(Mode::Apply), context, output)
 }
