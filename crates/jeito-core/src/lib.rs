@@ -75,13 +75,13 @@ pub use file::{read_text, replace_file};
 pub use host::{Host, Installation, Setting, possible_inline_commands};
 pub use inspect::agents_folder;
 pub use library::{Inputs, Library};
-pub use name::{folded, most_similar, portable_name};
+pub use name::{did_you_mean, folded, most_similar, portable_name};
 pub use parse::{
     Document, Effort, Entry, Fields, Mapping, Node, Value, is_only_information, strict_frontmatter,
 };
 pub use permit::paths::{is_env_file, real as real_path};
 pub use permit::{Decision, Hook, HookAnswer, Permissions, Source, ToolCall, Verdict};
-pub use reason::{Note, Problem, Reason, Rule};
+pub use reason::{Note, Problem, Reason, Rule, line_of};
 pub use session::{Instructions, ModelChoice};
 pub use skill::{FileId, Plugin, Scope, Skill, Standing, Usage};
 pub use trust::{Claim, Power, Trust};

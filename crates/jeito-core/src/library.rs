@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::host::Profile;
-use crate::{Caller, Catalog, Environment, Host, Note, Reason, Rule, Skill, discover};
+use crate::{Caller, Catalog, Environment, Host, Note, Reason, Rule, Skill, did_you_mean, discover};
 
 /// The skills that a host finds, with those that it loses on the way. The crate's entry point.
 pub struct Library {
@@ -178,7 +178,9 @@ impl Library {
     /// The error for a name that no skill has. It suggests a similar one for which `is_known` holds.
     pub fn unknown(&self, name: &str, is_known: impl Fn(&Skill) -> bool) -> Reason {
         let known = self.skills.iter().filter(|skill| is_known(skill)).map(|skill| &*skill.name);
-        Reason::unknown_skill(format!("{} finds no skill `{name}`", self.host), name, known)
+        let hint =
+            did_you_mean(name, known).unwrap_or_else(|| "list the skills to see their names".to_owned());
+        Reason::new(Rule::UnknownSkill, format!("{} finds no skill `{name}`", self.host), hint)
     }
 }
 

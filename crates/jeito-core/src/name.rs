@@ -2,8 +2,6 @@
 
 use icu_normalizer::DecomposingNormalizerBorrowed;
 
-use crate::{Reason, Rule};
-
 /// `text` in lower case, without accents.
 pub fn folded(text: &str) -> String {
     if text.is_ascii() {
@@ -43,13 +41,7 @@ pub fn most_similar<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -
     distances.min().map(|(.., name)| name)
 }
 
-impl Reason {
-    /// That `typed` is none of the `known` names of skills. `message` says where it was looked for.
-    pub fn unknown_skill<'a>(message: String, typed: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        let hint = match most_similar(typed, known) {
-            Some(similar) => format!("did you mean `{similar}`?"),
-            None => "list the skills to see their names".to_owned(),
-        };
-        Self::new(Rule::UnknownSkill, message, hint)
-    }
+/// The hint for a mistyped name, if one of the `known` names is close to it.
+pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    most_similar(typed, known).map(|similar| format!("did you mean `{similar}`?"))
 }

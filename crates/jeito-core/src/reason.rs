@@ -185,6 +185,6 @@ pub struct Note {
 }
 
 /// The line, from 1, that holds byte `offset`.
-pub(crate) fn line_of(text: &str, offset: usize) -> usize {
+pub fn line_of(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }

@@ -1,4 +1,5 @@
-//! The files that Jeito writes and reads again, each with the version of its format.
+//! The files that Jeito writes and reads again, each with the version of its format. A file that names none is in
+//! format 1.
 
 use std::io;
 use std::path::Path;
@@ -7,11 +8,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::limits::STORED_BYTES;
-use crate::{Reason, Rule, read_text, replace_file};
+use crate::{Reason, Rule, line_of, read_text, replace_file};
 
 #[derive(Deserialize)]
 struct Header {
-    version: u32,
+    version: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -38,8 +39,30 @@ pub fn read_json<T: DeserializeOwned + Default>(path: &Path, version: u32) -> Re
         let hint = "mend or restore it, or delete it to start afresh";
         Reason::new(Rule::InvalidSettings, format!("{} cannot be used: {error}", path.display()), hint)
     };
-    require_version(path, serde_json::from_str::<Header>(&text).map_err(damaged)?.version, version)?;
+    require_version(
+        path,
+        serde_json::from_str::<Header>(&text).map_err(damaged)?.version.unwrap_or(1),
+        version,
+    )?;
     serde_json::from_str(&text).map_err(damaged)
+}
+
+/// Parses `text`, the TOML of the file at `path`, in the format `version`.
+///
+/// `hint` says what to do about a fault.
+pub fn from_toml<T: DeserializeOwned>(
+    path: &Path,
+    text: &str,
+    version: u32,
+    hint: &'static str,
+) -> Result<T, Reason> {
+    let damaged = |error: toml::de::Error| {
+        let line = line_of(text, error.span().unwrap_or_default().start);
+        let hint = if text.contains("\n=======") { "resolve the merge conflict in it" } else { hint };
+        Reason::new(Rule::InvalidSettings, format!("{}:{line}: {}", path.display(), error.message()), hint)
+    };
+    require_version(path, toml::from_str::<Header>(text).map_err(damaged)?.version.unwrap_or(1), version)?;
+    toml::from_str(text).map_err(damaged)
 }
 
 /// Replaces a file of JSON in one step.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use jeito_check::{Lint, Policy, Severity, Suppression};
 use jeito_core::limits::STORED_BYTES;
-use jeito_core::stored::require_version;
-use jeito_core::{Environment, Host, read_text};
+use jeito_core::stored::from_toml;
+use jeito_core::{Environment, Host, line_of, read_text};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -14,12 +14,6 @@ use crate::commands::audit::suppress::Pinned;
 use crate::failure::Failure;
 
 const VERSION: u32 = 1;
-
-#[derive(Deserialize)]
-struct Versioned {
-    /// Absent means 1.
-    version: Option<u32>,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -75,19 +69,11 @@ impl Config {
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
         let text = read_text(path, STORED_BYTES).map_err(Failure::from_reason)?.unwrap_or_default();
         let invalid = |offset: usize, cause: &str, hint: &str| {
-            let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+            let line = line_of(&text, offset);
             Failure::unusable(format!("{}:{line}: {cause}", path.display()), hint)
         };
-        let malformed = |error: toml::de::Error| {
-            invalid(
-                error.span().unwrap_or_default().start,
-                error.message(),
-                "the file takes `hosts`, `[rules]` and `[[suppress]]` with `rule`, `path` and `reason`",
-            )
-        };
-        let version = toml::from_str::<Versioned>(&text).map_err(malformed)?.version;
-        require_version(path, version.unwrap_or(VERSION), VERSION).map_err(Failure::from_reason)?;
-        let file: File = toml::from_str(&text).map_err(malformed)?;
+        let keys = "the file takes `hosts`, `[rules]` and `[[suppress]]` with `rule`, `path` and `reason`";
+        let file: File = from_toml(path, &text, VERSION, keys).map_err(Failure::from_reason)?;
         let rule = |name: &Spanned<String>| {
             let unknown = || {
                 if jeito_audit::Rule::named(name.get_ref()).is_some() {

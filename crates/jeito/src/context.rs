@@ -1,10 +1,10 @@
 //! The process's environment and options, turned into what the library needs.
 
 use std::cell::LazyCell;
-use std::io::ErrorKind;
+
 use std::path::{Path, PathBuf};
 
-use jeito_core::{Caller, Environment, Host, Library, Reason, Rule};
+use jeito_core::{Caller, Environment, Host, Library, Reason, Rule, did_you_mean};
 
 use crate::cli::Options;
 use crate::config::Config;
@@ -52,18 +52,22 @@ impl Context {
         })
     }
 
-    /// The hosts to judge: those asked for, else those in `jeito.toml`, else those in use, else Claude Code.
+    /// The hosts to judge: those asked for, else those in `jeito.toml`, else those in use or in the lock, else Claude Code.
     pub(crate) fn judged_hosts(&self) -> Result<Vec<Host>, Failure> {
-        self.judged_hosts_with(&[])
+        self.judged_hosts_with(|| jeito_share::locked_hosts(&self.environment))
     }
 
-    /// The same, taking the `recorded` ones as in use. A fresh clone has no home folder to tell that by.
-    pub(crate) fn judged_hosts_with(&self, recorded: &[Host]) -> Result<Vec<Host>, Failure> {
+    /// The same, with other `recorded` hosts than the lock's. A fresh clone has no home folder to tell that by.
+    pub(crate) fn judged_hosts_with(
+        &self,
+        recorded: impl FnOnce() -> Vec<Host>,
+    ) -> Result<Vec<Host>, Failure> {
         let mut hosts = self.chosen_hosts.clone();
         if hosts.is_empty() {
             hosts = distinct(Config::find(&self.environment)?.hosts);
         }
         if hosts.is_empty() {
+            let recorded = recorded();
             hosts.extend(
                 Host::ALL.iter().filter(|host| recorded.contains(host) || host.is_in_use(&self.environment)),
             );
@@ -129,26 +133,15 @@ impl Context {
         for path in wanted {
             let (resolved, name, before) =
                 (self.environment.resolve(path), path.to_string_lossy(), paths.len());
-            let Err(error) = resolved.symlink_metadata() else {
+            if resolved.symlink_metadata().is_ok() {
                 paths.push(resolved);
                 continue;
-            };
+            }
             paths.extend(
                 libraries.iter().flat_map(|library| library.named(&name)).map(|skill| skill.path.clone()),
             );
             if paths.len() == before {
-                return Err(if path.components().count() == 1 && error.kind() == ErrorKind::NotFound {
-                    let known =
-                        libraries.iter().flat_map(|library| library.skills()).map(|skill| &*skill.name);
-                    Failure::from_reason(Reason::unknown_skill(
-                        format!("there is no skill or folder `{name}`"),
-                        &name,
-                        known,
-                    ))
-                } else {
-                    let hint = "give a skill's name, file or folder, or a folder above some";
-                    Failure::unusable(format!("cannot use {}: {error}", path.display()), hint)
-                });
+                return Err(no_such_skill(path, libraries.iter().copied()));
             }
         }
         paths.dedup();
@@ -189,6 +182,15 @@ impl Context {
         let found = alone.at_path(&file).ok_or(unknown)?;
         Ok((alone, found.name.clone()))
     }
+}
+
+/// For an argument that is neither a path with skills nor the name of one in `libraries`.
+pub(crate) fn no_such_skill<'a>(written: &Path, libraries: impl Iterator<Item = &'a Library>) -> Failure {
+    let (name, known) =
+        (written.to_string_lossy(), libraries.flat_map(Library::skills).map(|skill| &*skill.name));
+    let hint = did_you_mean(&name, known)
+        .unwrap_or_else(|| "give a skill's name, file or folder, or a folder above some".to_owned());
+    Failure::unusable(format!("there is no skill at or called `{name}`"), hint)
 }
 
 fn folder(option: &str, path: &Path) -> Result<PathBuf, Failure> {

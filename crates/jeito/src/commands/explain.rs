@@ -5,7 +5,7 @@ use std::io::Write as _;
 
 use clap::Args;
 use jeito_check::Lint;
-use jeito_core::Rule;
+use jeito_core::{Rule, did_you_mean};
 use serde_json::json;
 
 use crate::failure::Failure;
@@ -35,10 +35,8 @@ fn summaries() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// What to try instead of the unknown rule `name`.
 pub(crate) fn suggestion(name: &str) -> String {
-    match jeito_core::most_similar(name, summaries().map(|(known, _)| known)) {
-        Some(similar) => format!("did you mean `{similar}`?"),
-        None => "`jeito explain` lists the rules".to_owned(),
-    }
+    did_you_mean(name, summaries().map(|(known, _)| known))
+        .unwrap_or_else(|| "`jeito explain` lists the rules".to_owned())
 }
 
 pub(crate) fn run(arguments: &Arguments, output: &mut Output) -> Result<(), Failure> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::settings::{Origin, Settings, whole};
-use crate::{Effort, Environment, ModelChoice, Note, Reason, Rule, most_similar};
+use crate::{Effort, Environment, ModelChoice, Note, Reason, Rule, did_you_mean};
 
 const SMALL_WINDOW: u32 = 200_000;
 const LARGE_WINDOW: u32 = 1_000_000;
@@ -120,13 +120,10 @@ impl Model {
 
     /// Claude Code takes any name for a model, so a slip for an alias would change the budget in silence.
     pub(super) fn slip(name: &str) -> Option<Note> {
-        let meant = most_similar(name, ALIASES.map(|(alias, ..)| alias)).filter(|_| !Self::is_alias(name))?;
+        let hint = did_you_mean(name, ALIASES.map(|(alias, ..)| alias)).filter(|_| !Self::is_alias(name))?;
         let message =
             format!("`{name}` is no model that Claude Code knows, so it assumes the largest window");
-        Some(Note {
-            reason: Reason::new(Rule::InvalidSettings, message, format!("did you mean `{meant}`?")),
-            path: None,
-        })
+        Some(Note { reason: Reason::new(Rule::InvalidSettings, message, hint), path: None })
     }
 
     pub(in crate::host) fn is_known(&self) -> bool {

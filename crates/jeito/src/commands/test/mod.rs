@@ -96,7 +96,7 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         ));
     }
     let before = Baseline::read(&file).map_err(Failure::from_reason)?;
-    let hosts = context.judged_hosts_with(&before.hosts())?;
+    let hosts = context.judged_hosts_with(|| before.hosts())?;
     let mut plan = Plan::new(environment, &hosts, &selection).map_err(Failure::from_reason)?;
     let mut cases = plan.predict();
     if arguments.queries.is_some()
