@@ -7,6 +7,9 @@ use crate::text::is_among;
 use crate::{Confidence, Kind, Severity, rules};
 
 const MEDIA: &str = "png jpg jpeg gif webp ico bmp avif pdf ttf otf woff woff2 mp3 mp4 m4a mov wav ogg webm";
+const MEDIA_STARTS: &[&[u8]] = &[
+    b"\x89PNG", b"GIF8", b"RIFF", b"%PDF", b"wOF", b"OTTO", b"ID3", b"OggS", b"BM", b"\0", b"\xff", b"\x1aE",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Binary {
@@ -23,23 +26,7 @@ impl Binary {
         let start = &bytes[..bytes.len().min(8192)];
         let text = crate::text::decode(start);
         let controls = text.bytes().filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count();
-        let is_media = [
-            "\u{89}PNG",
-            "ÿØÿ",
-            "GIF8",
-            "RIFF",
-            "%PDF",
-            "wOF",
-            "OTTO",
-            "ID3",
-            "OggS",
-            "BM",
-            "\0",
-            "ÿ",
-            "\x1aE",
-        ]
-        .iter()
-        .any(|magic| text.starts_with(magic));
+        let is_media = MEDIA_STARTS.iter().any(|magic| start.starts_with(magic));
         match start {
             [0x7f, b'E', b'L', b'F', ..]
             | [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..]

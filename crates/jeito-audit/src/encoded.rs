@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use encoding_rs::{UTF_8, UTF_16LE};
 
 use crate::prose;
 use crate::scan::Scan;
@@ -67,9 +68,9 @@ fn decode(run: &str) -> Option<(&'static str, String)> {
     } else {
         ("Base64", STANDARD_NO_PAD.decode(run.replace('\n', "")).ok()?)
     };
-    let is_wide = bytes.get(1) == Some(&0);
-    let text =
-        if is_wide { crate::text::decode(&bytes).into_owned() } else { String::from_utf8(bytes).ok()? };
+    // PowerShell takes its encoded commands in UTF-16.
+    let encoding = if bytes.get(1) == Some(&0) { UTF_16LE } else { UTF_8 };
+    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes)?.into_owned();
     (text.contains(' ') && !text.contains(|it: char| it.is_control() && !it.is_whitespace()))
         .then_some((how, text))
 }

@@ -1,5 +1,6 @@
 //! Hands each file of a skill to the readers for its kind.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
 use jeito_core::digest;
@@ -138,6 +139,9 @@ fn read(audit: &mut Audit, file: &File, is_started: bool, is_aside: bool) -> Vec
     let text = decode(&file.bytes);
     let mut scan = Scan::new(audit, &file.path, &text, setting);
     scan.is_aside = is_aside;
+    if text.contains('\0') || (matches!(text, Cow::Owned(_)) && text.contains(char::REPLACEMENT_CHARACTER)) {
+        scan.unread("some of it is not UTF-8 text; save it as UTF-8");
+    }
     secrets::read(&mut scan);
     if file.is_skill {
         frontmatter::read(&mut scan, &file.bytes);

@@ -39,31 +39,9 @@ impl Search for regex::bytes::Regex {
     }
 }
 
-/// The text of a file however it was saved, with line feeds only. Bytes that are not UTF-8 are taken as Latin-1.
+/// The text of a file, with line feeds only.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = rest.as_chunks().0.iter().copied().map(unit);
-        Cow::Owned(
-            char::decode_utf16(units).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER)).collect(),
-        )
-    };
-    let text: Cow<str> = match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [1..0x80, 0, 1..0x80, 0, 1..0x80, 0, ..] => wide(bytes, u16::from_le_bytes),
-        [0, 1..0x80, 0, 1..0x80, 0, 1..0x80, ..] => wide(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).map_or_else(
-            |_| {
-                let chunks = rest.utf8_chunks();
-                chunks
-                    .flat_map(|chunk| {
-                        chunk.valid().chars().chain(chunk.invalid().iter().copied().map(char::from))
-                    })
-                    .collect()
-            },
-            Cow::Borrowed,
-        ),
-    };
+    let text = encoding_rs::UTF_8.decode(bytes).0;
     if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text }
 }
 
