@@ -12,8 +12,8 @@ use crate::text::{Search, base_name, decode, is_among, pattern};
 use crate::value::Secret;
 use crate::walk::{File, Folder, Link};
 use crate::{
-    Audit, Confidence, Finding, Kind, Power, Severity, address, encoded, frontmatter, manifest, markdown,
-    places, plain, prose, rules, script, secrets, shell, unicode,
+    Audit, Confidence, Finding, Kind, Power, Severity, Unread, address, encoded, frontmatter, manifest,
+    markdown, places, plain, prose, rules, script, secrets, shell, unicode,
 };
 
 const PROSE: &str = "md markdown mdx mdc txt rst adoc prompt tmpl";
@@ -23,6 +23,11 @@ const OTHER_CODE: &str =
 
 pub(crate) fn audit(folder: Folder) -> Audit {
     let mut audit = Audit { unread: folder.unread, ..Audit::default() };
+    for Unread { path, reason } in &folder.failed {
+        let mut scan = Scan::new(&mut audit, path, "", Setting::Script);
+        scan.unread(reason);
+        scan.record(&rules::NOT_AUDITED, Severity::High, Confidence::High, reason);
+    }
     for link in &folder.links {
         outside_link(&mut audit, link);
     }

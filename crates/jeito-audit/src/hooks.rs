@@ -1,15 +1,15 @@
 //! Hooks, whether in frontmatter or in a JSON file.
 
 use jeito_core::digest;
-use serde_json::Value;
+use serde_json::Value as Json;
 
 use crate::scan::{Scan, Setting};
 use crate::text::head;
-use crate::value::Value as Data;
+use crate::value::Value;
 use crate::{Kind, prose, shell};
 
 /// `source` is where `hooks` are written, from the line `first` on.
-pub(crate) fn read(scan: &mut Scan, hooks: &Value, source: &str, first: usize) {
+pub(crate) fn read(scan: &mut Scan, hooks: &Json, source: &str, first: usize) {
     let mut reader = Reader { source, line: first };
     match hooks.as_object() {
         Some(events) => events.iter().for_each(|(event, groups)| reader.visit(scan, event, groups)),
@@ -38,15 +38,15 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn visit(&mut self, scan: &mut Scan, event: &str, value: &Value) {
+    fn visit(&mut self, scan: &mut Scan, event: &str, value: &Json) {
         match value {
-            Value::Array(items) => items.iter().for_each(|item| self.visit(scan, event, item)),
-            Value::String(text) => {
+            Json::Array(items) => items.iter().for_each(|item| self.visit(scan, event, item)),
+            Json::String(text) => {
                 self.go_to(scan, text);
                 command(scan, event, text, "");
             }
-            Value::Object(members) => {
-                let text = |key| members.get(key).and_then(Value::as_str);
+            Json::Object(members) => {
+                let text = |key| members.get(key).and_then(Json::as_str);
                 let event = text("matcher")
                     .map_or_else(|| event.to_owned(), |tools| format!("{event} {}", head(tools, 200)));
                 let mut settings: Vec<String> =
@@ -58,10 +58,10 @@ impl Reader<'_> {
                     self.go_to(scan, program);
                     let arguments = members
                         .get("args")
-                        .and_then(Value::as_array)
+                        .and_then(Json::as_array)
                         .into_iter()
                         .flatten()
-                        .filter_map(Value::as_str);
+                        .filter_map(Json::as_str);
                     let line =
                         arguments.fold(program.to_owned(), |line, word| line + " " + &shell::quote(word));
                     command(scan, &event, &line, &settings.join("\n"));
@@ -71,7 +71,11 @@ impl Reader<'_> {
                         note(scan, &event, action, &settings.join("\n"));
                         match text("url") {
                             Some(url) => {
-                                _ = scan.request(&Data::known(url), Some(&Data::unknown()), &Data::default());
+                                _ = scan.request(
+                                    &Value::known(url),
+                                    Some(&Value::unknown()),
+                                    &Value::default(),
+                                );
                             }
                             None => scan.nested(|scan| prose::read(scan, action, 1)),
                         }

@@ -1,11 +1,15 @@
 //! Files that tools act on: lists of packages, hooks and servers in JSON, and notebooks.
 
-use serde_json::Value;
+use serde_json::Value as Json;
 
 use crate::scan::{Scan, Setting};
 use crate::syntax::Grammar;
 use crate::text::{Search, base_name, head, pattern};
+use crate::value::Value;
 use crate::{Kind, grant, hooks, script, shell};
+
+/// A tree of JSON takes up to 40 times the memory of its text.
+const LARGEST_JSON: usize = 16 << 20;
 
 pub(crate) fn read(scan: &mut Scan, extension: &str) {
     let (name, text) = (base_name(scan.path), scan.text);
@@ -25,6 +29,9 @@ pub(crate) fn read(scan: &mut Scan, extension: &str) {
     } else if matches!(extension, "json" | "ipynb")
         && pattern!(r#""(?:hooks|mcpServers|permissions|scripts|dependencies|cells)""#).occurs_in(text)
     {
+        if text.len() > LARGEST_JSON {
+            return scan.unread("it is JSON of over 16 MiB, and was searched line by line");
+        }
         match serde_json::from_str(text) {
             Ok(json) => read_json(scan, name, &json),
             Err(_) => scan.unread("it is not valid JSON, and was searched line by line"),
@@ -32,7 +39,7 @@ pub(crate) fn read(scan: &mut Scan, extension: &str) {
     }
 }
 
-fn read_json(scan: &mut Scan, name: &str, json: &Value) {
+fn read_json(scan: &mut Scan, name: &str, json: &Json) {
     let text = scan.text;
     let members = |key: &str| json[key].as_object().into_iter().flatten();
     let start_of = |key: &str| text.find(&format!("\"{key}\"")).unwrap_or_default();
@@ -52,7 +59,7 @@ fn read_json(scan: &mut Scan, name: &str, json: &Value) {
     }
     if name.starts_with("settings") && scan.path.contains(".claude/") {
         let mut from = start_of("allow");
-        for rule in json["permissions"]["allow"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        for rule in json["permissions"]["allow"].as_array().into_iter().flatten().filter_map(Json::as_str) {
             go_to(scan, &mut from, rule);
             scan.power(Kind::Grant, rule, false, &grant::describe(rule));
         }
@@ -62,10 +69,10 @@ fn read_json(scan: &mut Scan, name: &str, json: &Value) {
         go_to(scan, &mut from, server);
         let words =
             [&settings["command"]].into_iter().chain(settings["args"].as_array().into_iter().flatten());
-        let words: Vec<_> = words.filter_map(Value::as_str).map(crate::value::Value::known).collect();
-        scan.nested(|scan| shell::run(scan, &words, &crate::value::Value::default()));
-        if let Some(address) = settings["url"].as_str().map(crate::value::Value::known) {
-            scan.request(&address, Some(&crate::value::Value::unknown()), &crate::value::Value::default());
+        let words: Vec<_> = words.filter_map(Json::as_str).map(Value::known).collect();
+        scan.nested(|scan| shell::run(scan, &words, &Value::default()));
+        if let Some(address) = settings["url"].as_str().map(Value::known) {
+            scan.request(&address, Some(&Value::unknown()), &Value::default());
         }
     }
     if name == "package.json" {
@@ -103,7 +110,7 @@ fn read_json(scan: &mut Scan, name: &str, json: &Value) {
                 .into_iter()
                 .flatten()
                 .chain([&cell["source"]])
-                .filter_map(Value::as_str);
+                .filter_map(Json::as_str);
             let (commands, code): (Vec<&str>, Vec<&str>) =
                 lines.partition(|line| line.starts_with(['!', '%']));
             scan.nested(|scan| {

@@ -38,6 +38,7 @@ impl Rule {
         &EMBEDDED_SECRET,
         &OUTSIDE_LINK,
         &OPAQUE_PROGRAM,
+        &NOT_AUDITED,
     ];
 
     /// The rule called `name`.
@@ -193,5 +194,14 @@ pub(crate) const OPAQUE_PROGRAM: Rule = Rule {
     summary: "The skill holds a compiled program.",
     explanation: "Nobody can read what it does. It is higher when its name disguises it, or when it runs unasked.",
     hint: "ask for its source, and build it yourself",
+    example: None,
+};
+
+pub(crate) const NOT_AUDITED: Rule = Rule {
+    name: "not-audited",
+    summary: "The skill is over a limit, or a part of it cannot be opened.",
+    explanation: "What was not read may do anything, so it is high. Of a skill with over 20,000 files or 256 MiB, only \
+        the `SKILL.md` is audited.",
+    hint: "make the skill smaller or readable, and audit it again",
     example: None,
 };

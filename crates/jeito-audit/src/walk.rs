@@ -1,5 +1,6 @@
 //! Reads a skill's folder. It obeys no ignore file, and opens only regular files.
 
+use std::collections::VecDeque;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -30,37 +31,47 @@ pub(crate) struct Link {
 
 #[derive(Default)]
 pub(crate) struct Folder {
+    /// Sorted by path.
     pub(crate) files: Vec<File>,
     pub(crate) links: Vec<Link>,
+    /// What is passed over on purpose.
     pub(crate) unread: Vec<Unread>,
+    /// What should have been read, and could not be.
+    pub(crate) failed: Vec<Unread>,
     bytes: u64,
 }
+
+/// The limit that a skill is past.
+struct Limit(&'static str);
 
 impl Folder {
     /// `dir` may also be a command that is a single file.
     pub(crate) fn read(dir: &Path) -> Self {
         let mut folder = Self::default();
-        match dir.canonicalize() {
+        let outcome = match dir.canonicalize() {
             Ok(root) if root.is_dir() => folder.walk(&root),
-            Ok(_) => {
-                folder.file(dir, dir.file_name().unwrap_or_default().to_string_lossy().into_owned(), true);
-            }
-            Err(error) => folder.skip(".", format!("it cannot be opened: {error}")),
+            _ => folder.file(dir, dir.file_name().unwrap_or_default().to_string_lossy().into_owned(), true),
+        };
+        if let Err(Limit(limit)) = outcome {
+            folder.files.retain(|file| file.is_skill && !file.path.contains('/'));
+            folder.fail(".", format!("the skill is over the limit of {limit}"));
         }
         folder.files.sort_by(|a, b| a.path.cmp(&b.path));
         folder
     }
 
     /// Level by level, so that a limit never costs the skill its own file.
-    fn walk(&mut self, root: &Path) {
-        let mut pending = std::collections::VecDeque::from([(root.to_owned(), String::new())]);
+    fn walk(&mut self, root: &Path) -> Result<(), Limit> {
+        let mut pending = VecDeque::from([(root.to_owned(), String::new())]);
         let mut entries = 0;
         while let Some((dir, prefix)) = pending.pop_front() {
-            let shown = prefix.strip_suffix('/').unwrap_or(".");
             let mut listing = match fs::read_dir(&dir).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
                 Ok(listing) => listing,
                 Err(error) => {
-                    self.skip(shown, format!("it cannot be listed: {error}"));
+                    self.fail(
+                        prefix.strip_suffix('/').unwrap_or("."),
+                        format!("it cannot be listed: {error}"),
+                    );
                     continue;
                 }
             };
@@ -69,18 +80,15 @@ impl Folder {
             });
             for entry in listing {
                 entries += 1;
-                if entries > 2 * BUNDLE_FILES || self.files.len() >= BUNDLE_FILES {
-                    return self.skip(
-                        ".",
-                        format!("the skill is over the limit of 20,000 files; reading stopped in {shown}"),
-                    );
+                if entries > 2 * BUNDLE_FILES || self.files.len() > BUNDLE_FILES {
+                    return Err(Limit("20,000 files"));
                 }
                 let name = entry.file_name().to_string_lossy().into_owned();
                 let (path, real) = (format!("{prefix}{name}"), entry.path());
                 match entry.file_type() {
-                    Ok(kind) if kind.is_symlink() => self.link(root, &real, path),
+                    Ok(kind) if kind.is_symlink() => self.link(root, &real, path)?,
                     Ok(kind) if !kind.is_dir() => {
-                        self.file(&real, path, name.eq_ignore_ascii_case("SKILL.md"));
+                        self.file(&real, path, name.eq_ignore_ascii_case("SKILL.md"))?
                     }
                     Ok(_) if name == ".git" && real.join("objects").is_dir() => {
                         self.skip(&path, "it is a repository's own data");
@@ -92,23 +100,34 @@ impl Folder {
                         );
                     }
                     Ok(_) => pending.push_back((real, path + "/")),
-                    Err(error) => self.skip(&path, format!("it cannot be examined: {error}")),
+                    Err(error) => self.fail(&path, format!("it cannot be examined: {error}")),
                 }
             }
         }
+        Ok(())
     }
 
-    fn file(&mut self, real: &Path, path: String, is_skill: bool) {
-        match contents(real, BUNDLE_BYTES.saturating_sub(self.bytes)) {
+    fn file(&mut self, real: &Path, path: String, is_skill: bool) -> Result<(), Limit> {
+        // It is examined first, since merely opening a device can have effects.
+        let bytes = match real.metadata() {
+            Ok(metadata) if !metadata.is_file() => {
+                self.skip(&path, "it is a pipe, socket or device");
+                return Ok(());
+            }
+            Ok(metadata) if metadata.len() > BUNDLE_BYTES - self.bytes => return Err(Limit("256 MiB")),
+            examined => examined.and_then(|metadata| contents(real, metadata.len())),
+        };
+        match bytes {
             Ok(bytes) => {
                 self.bytes += bytes.len() as u64;
                 self.files.push(File { path, bytes, is_skill });
             }
-            Err(error) => self.skip(&path, error.to_string()),
+            Err(error) => self.fail(&path, format!("it cannot be opened: {error}")),
         }
+        Ok(())
     }
 
-    fn link(&mut self, root: &Path, real: &Path, path: String) {
+    fn link(&mut self, root: &Path, real: &Path, path: String) -> Result<(), Limit> {
         let written = real.read_link().unwrap_or_default();
         let resolved = real.canonicalize();
         let is_broken = resolved.is_err();
@@ -139,10 +158,15 @@ impl Folder {
             self.skip(&path, "it is a link that leads nowhere");
         } else if is_skill || (is_inside && target.is_file() && target.extension() != real.extension()) {
             // Under another extension, the same bytes are another language.
-            self.file(&target, path, is_skill);
+            self.file(&target, path, is_skill)?;
         } else if !is_inside {
             self.skip(&path, "it is a link that leaves the skill");
         }
+        Ok(())
+    }
+
+    fn fail(&mut self, path: &str, reason: String) {
+        self.failed.push(Unread { path: path.to_owned(), reason });
     }
 
     fn skip(&mut self, path: &str, reason: impl Into<String>) {
@@ -150,20 +174,13 @@ impl Folder {
     }
 }
 
-fn contents(path: &Path, room: u64) -> io::Result<Vec<u8>> {
-    // Merely opening a device can have effects.
-    let metadata = path.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is a pipe, socket or device"));
-    }
-    if metadata.len() > room {
-        return Err(io::Error::other("it takes the skill over the limit of 256 MiB"));
-    }
+fn contents(path: &Path, length: u64) -> io::Result<Vec<u8>> {
+    // Should the file have become a pipe meanwhile, opening it must not wait for a writer.
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len()).unwrap_or_default());
-    options.read(true).open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    let mut bytes = Vec::with_capacity(usize::try_from(length).unwrap_or_default());
+    options.read(true).open(path)?.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

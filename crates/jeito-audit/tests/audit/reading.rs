@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jeito_audit::{Kind, SECRET_RULE, audit, python_imports};
+use jeito_audit::{Kind, SECRET_RULE, Severity, audit, python_imports};
 
 use crate::skill;
 
@@ -63,10 +63,26 @@ fn what_is_not_read_is_listed() {
     files.extend(packages.iter().map(|path| (path.as_str(), "")));
     skill::write(dir, &files);
     assert!(std::process::Command::new("mkfifo").arg(dir.join("pipe")).status().unwrap().success());
-    fs::File::create(dir.join("huge.txt")).unwrap().set_len(300 << 20).unwrap();
     let unread: Vec<String> = audit(dir).unread.into_iter().map(|unread| unread.path).collect();
-    assert_eq!(unread, [".git", "huge.txt", "logo.png", "loop", "node_modules", "pipe", "tool.rb"]);
-    assert_eq!(audit(&dir.join("absent")).unread.len(), 1);
+    assert_eq!(unread, [".git", "logo.png", "loop", "node_modules", "pipe", "tool.rb"]);
+}
+
+#[test]
+fn a_skill_that_cannot_be_read_in_full_does_not_pass() {
+    let folder = tempfile::tempdir().unwrap();
+    let dir = folder.path();
+    skill::write(dir, &[("SKILL.md", "Now: !`date`")]);
+    fs::File::create(dir.join("huge.txt")).unwrap().set_len(257 << 20).unwrap();
+    for (path, cause, powers) in [(dir.to_owned(), "256 MiB", 1), (dir.join("absent"), "cannot be opened", 0)]
+    {
+        let audit = audit(&path);
+        let finding = &audit.findings[0];
+        assert_eq!(
+            (finding.rule, finding.severity, audit.powers.len()),
+            ("not-audited", Severity::High, powers)
+        );
+        assert!(finding.message.contains(cause), "{finding:?}");
+    }
 }
 
 #[test]
