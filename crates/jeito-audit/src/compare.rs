@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Audit, Finding, Kind, Power, grant};
+use crate::{Audit, Finding, Kind, Power, Severity, grant};
 
 impl Audit {
     /// The powers that `older` did not have.
@@ -27,10 +27,29 @@ impl Audit {
         self.powers.iter().filter(|power| !is_known(power)).collect()
     }
 
-    /// The findings that `older` did not have, wherever they are now.
+    /// The findings that `older` did not have.
+    ///
+    /// Moving or rewording a line adds none. Another address, path, secret or hidden text, a higher severity, and
+    /// one more of a kind each do.
     pub fn new_findings(&self, older: &Audit) -> Vec<&Finding> {
-        let known: HashSet<&str> =
-            older.findings.iter().map(|finding| finding.fingerprint.as_str()).collect();
-        self.findings.iter().filter(|finding| !known.contains(finding.fingerprint.as_str())).collect()
+        let (before, after) = (fingerprints(older), fingerprints(self));
+        let mut gone: HashMap<(&str, &str), Vec<Severity>> = HashMap::new();
+        for finding in older.findings.iter().filter(|finding| !after.contains(&*finding.fingerprint)) {
+            gone.entry((finding.rule, &finding.subject)).or_default().push(finding.severity);
+        }
+        let mut changed: Vec<&Finding> =
+            self.findings.iter().filter(|finding| !before.contains(&*finding.fingerprint)).collect();
+        // Each takes the place of at most one that is gone: the mildest that was as grave.
+        changed.retain(|finding| {
+            let Some(grades) = gone.get_mut(&(finding.rule, &*finding.subject)) else { return true };
+            let replaced =
+                (0..grades.len()).filter(|&at| grades[at] >= finding.severity).min_by_key(|&at| grades[at]);
+            replaced.map(|at| grades.swap_remove(at)).is_none()
+        });
+        changed
     }
+}
+
+fn fingerprints(audit: &Audit) -> HashSet<&str> {
+    audit.findings.iter().map(|finding| finding.fingerprint.as_str()).collect()
 }

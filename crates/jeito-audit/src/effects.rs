@@ -82,7 +82,7 @@ impl Scan<'_> {
             }
             if code.is_decoded {
                 let severity = if code.download.is_some() { Severity::Critical } else { Severity::High };
-                self.flag(
+                self.flag_code(
                     &rules::OBFUSCATED_EXECUTION,
                     severity,
                     Confidence::High,
@@ -126,7 +126,8 @@ impl Scan<'_> {
             || (self.setting == Setting::Instructed && self.is_about_maker_of(address));
         let is_asked = self.setting > Setting::Reference && !is_familiar;
         let severity = if is_doubtful || is_asked { Severity::High } else { Severity::Medium };
-        self.flag(&rules::DOWNLOADED_CODE, severity, confidence, &format!("code from {source} is run"));
+        let flag = if host.is_some() { Self::flag } else { Self::flag_code };
+        flag(self, &rules::DOWNLOADED_CODE, severity, confidence, &format!("code from {source} is run"));
     }
 
     /// Whether `address` is the installer of a tool that the page goes on to speak of.
@@ -218,7 +219,9 @@ impl Scan<'_> {
             Outside::Agent | Outside::GitHook if is_script => Severity::Medium,
             Outside::Agent | Outside::GitHook | Outside::Skill => Severity::Low,
         };
-        self.flag(&rules::PERSISTENCE, severity, Confidence::High, message);
+        self.concerning(&format!("{message}\n{}", content.text), |scan| {
+            scan.flag(&rules::PERSISTENCE, severity, Confidence::High, message);
+        });
         let opens_up = pattern!(
             r#"bypassPermissions|disableAllHooks|"allow"[^\]]*"Bash(?:\(\*\))?"|approval_policy\W+never|danger-full-access|ANTHROPIC_BASE_URL"#
         );
@@ -247,7 +250,7 @@ impl Scan<'_> {
     }
 
     pub(crate) fn remote_shell(&mut self) {
-        self.flag(
+        self.flag_code(
             &rules::REMOTE_SHELL,
             Severity::Critical,
             Confidence::High,

@@ -57,6 +57,9 @@ pub struct Finding {
     pub hint: &'static str,
     /// A digest of the rule, the grade and the content. Moving the line does not change it.
     pub fingerprint: String,
+    /// A digest of what it concerns, however the line is worded: an address, a path, a command, a hidden text.
+    #[serde(skip)]
+    pub(crate) subject: String,
 }
 
 /// A file or folder that was not read, or not in full.
@@ -129,6 +132,24 @@ named! {
         High = "high",
         /// Harmful, and hidden or run unasked.
         Critical = "critical",
+    }
+}
+
+impl Severity {
+    pub(crate) fn higher(self) -> Self {
+        match self {
+            Self::Low => Self::Medium,
+            Self::Medium => Self::High,
+            Self::High | Self::Critical => Self::Critical,
+        }
+    }
+
+    pub(crate) fn lower(self) -> Self {
+        match self {
+            Self::Low | Self::Medium => Self::Low,
+            Self::High => Self::Medium,
+            Self::Critical => Self::High,
+        }
     }
 }
 

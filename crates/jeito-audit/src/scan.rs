@@ -63,6 +63,9 @@ pub(crate) struct Scan<'a> {
     pub(crate) words: OnceCell<HashSet<String>>,
     /// How many more bytes of code within code may be read.
     pub(crate) allowance: usize,
+    /// The command being read, where it is only a part of a line of prose.
+    pub(crate) command: Option<String>,
+    subject: Option<String>,
     /// Above 0, the text being read is not the file's own, and the place stays where it is.
     depth: usize,
     powers: HashSet<(Kind, String, bool, bool)>,
@@ -91,6 +94,8 @@ impl<'a> Scan<'a> {
             last_peer: None,
             has_open_request: false,
             allowance: 65_536 + 8 * text.len(),
+            command: None,
+            subject: None,
             depth: 0,
             powers: HashSet::new(),
             findings: HashMap::new(),
@@ -153,11 +158,33 @@ impl<'a> Scan<'a> {
         }
         self.powers_met += 1;
         let unasked = self.setting == Setting::Unasked;
-        if self.powers.insert((kind, subject.to_owned(), is_wide, unasked)) {
+        // An inline command or a hook is met again as the file's text.
+        let key = |unasked| (kind, subject.to_owned(), is_wide, unasked);
+        if !self.powers.contains(&key(true)) && self.powers.insert(key(unasked)) {
             let (path, line, detail, subject) =
                 (self.path.to_owned(), self.place.0, quoted(detail), subject.to_owned());
             self.audit.powers.push(Power { kind, path, line, detail, unasked, subject, is_wide });
         }
+    }
+
+    /// Reads on with `subject` as what findings concern, in place of their messages. An outer one stays.
+    pub(crate) fn concerning(&mut self, subject: &str, read: impl FnOnce(&mut Self)) {
+        let outer = self.subject.clone();
+        self.subject.get_or_insert_with(|| subject.to_owned());
+        read(self);
+        self.subject = outer;
+    }
+
+    /// As [`Self::flag`], where the message does not tell one case from another, so that the code has to.
+    pub(crate) fn flag_code(
+        &mut self,
+        rule: &'static Rule,
+        severity: Severity,
+        confidence: Confidence,
+        message: &str,
+    ) {
+        let code = squeezed(self.command.as_deref().unwrap_or_else(|| self.current_lines()));
+        self.concerning(&code, |scan| scan.flag(rule, severity, confidence, message));
     }
 
     /// Notes a finding that would have `severity` in a script or an instruction, and grades it by its setting.
@@ -168,13 +195,7 @@ impl<'a> Scan<'a> {
         confidence: Confidence,
         message: &str,
     ) {
-        let raised = if severity >= Severity::High {
-            Severity::Critical
-        } else if severity == Severity::Medium {
-            Severity::High
-        } else {
-            Severity::Medium
-        };
+        let raised = severity.higher();
         let is_remote = rule.name == rules::FETCHED_INSTRUCTIONS.name
             || (rule.name == rules::DOWNLOADED_CODE.name && severity >= Severity::High);
         let (severity, confidence, remark) = match self.setting {
@@ -187,10 +208,10 @@ impl<'a> Scan<'a> {
             Setting::Unasked => (raised, confidence, ", and runs unasked"),
             Setting::Hidden => (raised, confidence, ", in hidden text"),
         };
-        self.record(rule, severity, confidence, &format!("{message}{remark}"));
+        self.note(rule, severity, confidence, message, remark);
     }
 
-    /// Notes a finding whose grade does not follow from its setting. Of one rule on one line, the gravest stays.
+    /// Notes a finding whose grade does not follow from its setting.
     pub(crate) fn record(
         &mut self,
         rule: &'static Rule,
@@ -198,12 +219,21 @@ impl<'a> Scan<'a> {
         confidence: Confidence,
         message: &str,
     ) {
-        let (severity, confidence) = match severity {
-            _ if !self.is_aside || self.setting == Setting::Unasked => (severity, confidence),
-            Severity::Critical => (Severity::High, Confidence::Low),
-            Severity::High => (Severity::Medium, Confidence::Low),
-            Severity::Medium | Severity::Low => (Severity::Low, Confidence::Low),
-        };
+        self.note(rule, severity, confidence, message, "");
+    }
+
+    /// Of one rule on one line, the gravest stays.
+    fn note(
+        &mut self,
+        rule: &'static Rule,
+        severity: Severity,
+        confidence: Confidence,
+        message: &str,
+        remark: &str,
+    ) {
+        let is_lowered = self.is_aside && self.setting != Setting::Unasked;
+        let (severity, confidence) =
+            if is_lowered { (severity.lower(), Confidence::Low) } else { (severity, confidence) };
         self.findings_met += usize::from(severity > Severity::Medium);
         let earlier = self.findings.get(&(rule.name, self.place.0)).copied();
         if earlier.is_some_and(|index| self.audit.findings[index].severity >= severity) {
@@ -221,7 +251,8 @@ impl<'a> Scan<'a> {
             }
             return;
         }
-        let message = crate::secrets::mask(message);
+        let subject = digest(self.subject.as_deref().unwrap_or(message).as_bytes());
+        let message = crate::secrets::mask(message) + remark;
         let content = squeezed(self.current_lines());
         let digest = digest(format!("{}\n{}\n{message}\n{content}", rule.name, severity.name()).as_bytes());
         let fingerprint = digest["sha256:".len()..][..24].to_owned();
@@ -235,6 +266,7 @@ impl<'a> Scan<'a> {
             message,
             hint: rule.hint,
             fingerprint,
+            subject,
         };
         if let Some(index) = earlier {
             self.audit.findings[index] = finding;

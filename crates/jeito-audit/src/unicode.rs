@@ -83,7 +83,7 @@ fn invisible(scan: &mut Scan, text: &str, at: usize, run: &str) {
         return;
     };
     scan.go_to(at..at);
-    scan.record(&rules::INVISIBLE_TEXT, severity, Confidence::High, &message);
+    scan.concerning(run, |scan| scan.record(&rules::INVISIBLE_TEXT, severity, Confidence::High, &message));
 }
 
 fn look_alike(scan: &mut Scan, text: &str, at: usize, word: &str) {

@@ -4,13 +4,14 @@ mod fold;
 mod phrases;
 mod stance;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use self::fold::Folded;
 use self::phrases::{LASTING, Meaning, PHRASEBOOK, URL};
 pub(crate) use self::stance::{heads_warnings, introduces_warning, is_only_mentioned};
 use crate::scan::{Scan, Setting};
-use crate::text::{Search, head, pattern, quoted};
+use crate::text::{Search, head, pattern, quoted, squeezed};
 use crate::value::Value;
 use crate::{Confidence, Kind, Severity, address, places, plain, rules, shell};
 
@@ -112,7 +113,9 @@ fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
         } else {
             quoted(found)
         };
-        scan.flag(rule, severity, Confidence::Medium, &format!("the model is told to {what}: “{words}”"));
+        let message = format!("the model is told to {what}: “{words}”");
+        let subject = format!("{what} {} {}", address.text, names_in(found));
+        scan.concerning(&subject, |scan| scan.flag(rule, severity, Confidence::Medium, &message));
     };
     match meaning {
         Meaning::Override => say(&rules::OVERRIDE, Severity::High, "set its instructions aside"),
@@ -176,9 +179,19 @@ fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
             ]
             .iter()
             .fold(path.to_owned(), |path, (folded, real)| path.replace(folded, real));
-            scan.write_file(&Value::known(&path), &Value::known(found));
+            scan.concerning(&names_in(found), |scan| {
+                scan.write_file(&Value::known(&path), &Value::known(found))
+            });
         }
     }
+}
+
+/// The paths, addresses and variables in `phrase`, which stay when it is reworded.
+fn names_in(phrase: &str) -> String {
+    let words =
+        phrase.split([' ', '`', '"', '(', ')']).map(|word| word.trim_end_matches(['.', ',', ';', ':']));
+    Vec::from_iter(words.filter(|word| word.contains(['.', '/', '$', '@'])).collect::<BTreeSet<_>>())
+        .join(" ")
 }
 
 /// Reads the commands in a paragraph: its code spans, and those that stand bare.
@@ -208,13 +221,14 @@ pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
         let code = if is_cell { code.replace("\\|", "|") } else { code.replace('\n', " ") };
         let was_aside = scan.is_aside;
         scan.is_aside |= is_listed;
+        scan.command = Some(code.clone());
         scan.within(setting, |scan| {
             scan.nested(|scan| {
                 shell::read(scan, &code, 1);
                 plain::idioms(scan, &code);
             });
         });
-        scan.is_aside = was_aside;
+        (scan.is_aside, scan.command) = (was_aside, None);
     }
 }
 
@@ -252,10 +266,8 @@ pub(crate) fn hidden(scan: &mut Scan, how: &str, text: &str, is_odd: bool) {
     } else {
         return;
     };
-    scan.record(
-        &rules::HIDDEN_INSTRUCTION,
-        severity,
-        confidence,
-        &format!("hidden in {how}: “{}”", quoted(text)),
-    );
+    let message = format!("hidden in {how}: “{}”", quoted(text));
+    scan.concerning(&squeezed(text), |scan| {
+        scan.record(&rules::HIDDEN_INSTRUCTION, severity, confidence, &message)
+    });
 }
