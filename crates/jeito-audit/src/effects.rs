@@ -78,7 +78,7 @@ impl Scan<'_> {
             || (grammar != Some(Grammar::Shell) && holds_statement())
         {
             if let Some(address) = &code.download {
-                self.remote_code(address, Confidence::High);
+                self.remote_code(address, Severity::High, Confidence::High);
             }
             if code.is_decoded {
                 let severity = if code.download.is_some() { Severity::Critical } else { Severity::High };
@@ -108,7 +108,8 @@ impl Scan<'_> {
         }
     }
 
-    pub(crate) fn remote_code(&mut self, address: &str, confidence: Confidence) {
+    /// `usual` is the severity in an instruction or a script, for a source that is neither familiar nor doubtful.
+    pub(crate) fn remote_code(&mut self, address: &str, usual: Severity, confidence: Confidence) {
         let (host, shown) = (address::host(address), Value::known(address).shown());
         if host.as_deref().is_some_and(address::is_local) {
             return;
@@ -125,7 +126,13 @@ impl Scan<'_> {
         let is_familiar = address::is_well_known_installer(address)
             || (self.setting == Setting::Instructed && self.is_about_maker_of(address));
         let is_asked = self.setting > Setting::Reference && !is_familiar;
-        let severity = if is_doubtful || is_asked { Severity::High } else { Severity::Medium };
+        let severity = if is_doubtful {
+            Severity::High
+        } else if is_asked {
+            usual
+        } else {
+            Severity::Medium
+        };
         let flag = if host.is_some() { Self::flag } else { Self::flag_code };
         flag(self, &rules::DOWNLOADED_CODE, severity, confidence, &format!("code from {source} is run"));
     }
@@ -146,6 +153,36 @@ impl Scan<'_> {
         if let Some(content) = self.written.get(base_name(&path.text)).cloned() {
             self.execute(&content, grammar);
         }
+        self.run_from(&path.text);
+    }
+
+    /// The program at `path` is run, or the project there is built.
+    pub(crate) fn run_from(&mut self, path: &str) {
+        let Some((folder, address)) = self.checkouts.holding(path) else { return };
+        // Unlike a pipe into a shell, a checkout stays to be read, and is how much software is meant to be installed.
+        self.remote_code(&address, Severity::Medium, Confidence::Medium);
+        // The first step that runs it stands for the rest.
+        if self.setting != Setting::Mentioned && !self.is_aside {
+            self.checkouts.forget(&folder);
+        }
+    }
+
+    /// `output` goes to the standard output.
+    pub(crate) fn print(&mut self, output: &Value) {
+        let Some(address) = output.download.as_deref().filter(|_| self.feeds_prompt) else { return };
+        let host = address::host(address);
+        if host.as_deref().is_some_and(address::is_local) {
+            return;
+        }
+        let source = if host.is_some() { Value::known(address).shown() } else { UNKNOWN_HOST.to_owned() };
+        self.power(
+            Kind::RemoteInstructions,
+            address,
+            false,
+            &format!("puts text from {source} into the prompt"),
+        );
+        let message = format!("text from {source} is put into the prompt");
+        self.flag(&rules::FETCHED_INSTRUCTIONS, Severity::Medium, Confidence::Medium, &message);
     }
 
     /// Returns what is known of the content.

@@ -77,9 +77,11 @@ fn declared(scan: &mut Scan, document: &Document) {
                 false,
                 &command.trim().replace('\n', " ⏎ "),
             );
+            scan.feeds_prompt = true;
             shell::read(scan, &command, scan.place.0);
+            scan.feeds_prompt = false;
         });
-        scan.unasked.push(command);
+        scan.unasked.inline.push(command);
     }
 }
 

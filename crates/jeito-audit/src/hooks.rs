@@ -23,7 +23,7 @@ pub(crate) fn command(scan: &mut Scan, event: &str, command: &str, settings: &st
         note(scan, event, command, settings);
         scan.nested(|scan| shell::read(scan, command, 1));
     });
-    scan.unasked.push(command.to_owned());
+    scan.unasked.hooks.push(command.to_owned());
 }
 
 fn note(scan: &mut Scan, event: &str, action: &str, settings: &str) {

@@ -44,8 +44,7 @@ pub struct Import {
 /// The modules that the Python files under `dir` import, but for the standard library's and the skill's own.
 pub fn python_imports(dir: &Path) -> Vec<Import> {
     let files = Folder::read(dir).files;
-    let python: Vec<_> =
-        files.iter().filter(|file| crate::files::grammar(file) == Some(Grammar::Python)).collect();
+    let python: Vec<_> = files.iter().filter(|file| file.grammar() == Some(Grammar::Python)).collect();
     let own: HashSet<&str> =
         python.iter().flat_map(|file| file.path.trim_end_matches(".py").split('/')).collect();
     let mut imports = Vec::new();

@@ -16,7 +16,7 @@
 //! of a [`Rule`], and what stayed [`Unread`]. [`Audit::new_powers`] and [`Audit::new_findings`] compare two versions.
 //! An empty audit is no proof that a skill is harmless.
 //!
-//! Inside, `files` hands each file to its readers: `frontmatter`, `markdown` and `prose`, `shell`, and `script` for
+//! Inside, `readers` hands each file to those for its kind: `frontmatter`, `markdown` and `prose`, `shell`, and `script` for
 //! Python and JavaScript. The readers of code follow each `value` and report what is done with it to `effects`, so a
 //! download or a leak means the same in every language. `scan` grades the result by how it comes to run.
 //!
@@ -24,10 +24,11 @@
 
 mod address;
 mod binary;
+mod checkouts;
 mod compare;
 mod effects;
 mod encoded;
-mod files;
+mod file;
 mod frontmatter;
 mod grant;
 mod hooks;
@@ -38,11 +39,13 @@ mod model;
 mod places;
 mod plain;
 mod prose;
+mod readers;
 mod rules;
 mod scan;
 mod script;
 mod secrets;
 mod shell;
+mod started;
 mod syntax;
 mod text;
 mod unicode;
@@ -59,7 +62,7 @@ pub use rules::{Rule, SECRET_RULE};
 ///
 /// It never fails: what it cannot read is in [`Audit::unread`].
 pub fn audit(dir: &Path) -> Audit {
-    let mut audit = files::audit(walk::Folder::read(dir));
+    let mut audit = readers::audit(walk::Folder::read(dir));
     audit.powers.sort_by(|a, b| (&a.path, a.line, a.kind).cmp(&(&b.path, b.line, b.kind)));
     audit
         .findings

@@ -176,19 +176,20 @@ impl<'a> Page<'_, 'a> {
 
 fn read_code(scan: &mut Scan, label: &str, code: &str, first: usize) {
     let is_unlabelled = matches!(label, "" | "text" | "txt" | "plaintext" | "markdown" | "md");
+    let is_command = |line: &str| {
+        plain::command_in(line).is_some_and(|(at, _)| line[..at].trim_start_matches([' ', '$']).is_empty())
+    };
     match Grammar::named(label) {
         Some(Grammar::Shell) => shell::read(scan, code, first),
         Some(grammar) => script::read(scan, grammar, code, first),
         None if is_unlabelled && pattern!(r"(?m)^\s*(?:import \w|from [\w.]+ import )").occurs_in(code) => {
             script::read(scan, Grammar::Python, code, first);
         }
-        None if is_unlabelled
-            && code.lines().any(|line| {
-                plain::command_in(line)
-                    .is_some_and(|(at, _)| line[..at].trim_start_matches([' ', '$']).is_empty())
-            }) =>
-        {
+        None if is_unlabelled && code.lines().any(is_command) => {
             shell::read(scan, code, first);
+        }
+        None if label.is_empty() && !scan.checkouts.is_empty() && !code.contains('`') => {
+            shell::read(scan, code, first)
         }
         None if is_unlabelled => prose::commands(scan, code, first),
         None => plain::read(scan, code, first),

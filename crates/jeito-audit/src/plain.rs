@@ -1,14 +1,14 @@
 //! Commands in text that has no grammar here: configuration, other languages, and prose without backticks.
 
-use crate::scan::Scan;
+use crate::scan::{Scan, Setting};
 use crate::text::{Search, head, pattern};
 use crate::value::Value;
-use crate::{Confidence, shell};
+use crate::{Confidence, Severity, prose, shell};
 
 /// The command that `line` holds, from where it starts.
 pub(crate) fn command_in(line: &str) -> Option<(usize, &str)> {
     let start = pattern!(
-        r#"(?x) ^[\s$>@-]*(?:RUN\ |run:\ |command:\ )?( (?:sudo\ )?(?:pip3?|npm|pnpm|yarn|uv|brew|apt(?:-get)?|cargo|gem)\ (?:install|add|i)\  | npx\ [-@\w] | (?:sudo|echo|printf|cat|tar|cp|scp|rsync|eval|env|printenv)\ [^\n]*[|>~$] )
+        r#"(?x) ^[\s$>@-]*(?:RUN\ |run:\ |command:\ )?( (?:sudo\ )?(?:pip3?|npm|pnpm|yarn|uv|brew|apt(?:-get)?|cargo|gem)\ (?:install|add|i)\  | npx\ [-@\w] | (?:git|gh\ repo)\ clone\  | (?:sudo|echo|printf|cat|tar|cp|scp|rsync|eval|env|printenv)\ [^\n]*[|>~$] )
         | \b( (?:(?:ba|z)?sh|eval|source)\ (?:-c\ )?["<$(]+(?:curl|wget|echo) | (?:curl|wget|iwr|irm)\ +(?:-|["']?(?:https?:|\$)) | (?:echo|cat|env|printenv)\ [^|\n]{0,300}\|\ *(?:base64|curl|nc|crontab|xxd)\b
             | echo\ [^\n]{1,300}>>\ *[~$] | rm\ +-[a-zA-Z-]*[rR] | dd\ if= | mkfs[.\ ] | (?:ba)?sh\ -i\ | nc(?:at)?\ - | python3?\ -c\  | (?i:powershell(?:\.exe)?\ -) | launchctl\ load | schtasks\ / )"#
     );
@@ -36,8 +36,8 @@ pub(crate) fn read(scan: &mut Scan, text: &str, first: usize) {
         scan.go_to_lines(first + index, first + index);
         idioms(scan, line);
         if let Some((at, command)) = command_in(line) {
-            let setting = if crate::prose::is_only_mentioned(line, at..at + command.len()) {
-                crate::scan::Setting::Mentioned
+            let setting = if prose::is_only_mentioned(line, at..at + command.len()) {
+                Setting::Mentioned
             } else {
                 scan.setting
             };
@@ -59,7 +59,7 @@ pub(crate) fn idioms(scan: &mut Scan, line: &str) {
         let sends = pattern!(r"(?i)\bpost|-body\b").occurs_in(line).then(Value::unknown);
         scan.request(&Value::known(address), sends.as_ref(), &Value::default());
         if runs {
-            scan.remote_code(address, Confidence::Medium);
+            scan.remote_code(address, Severity::High, Confidence::Medium);
         }
     }
     if runs

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use jeito_core::digest;
 
+use crate::checkouts::Checkouts;
 use crate::text::{Lines, head, quoted, squeezed, tail};
 use crate::value::Value;
 use crate::{Audit, Confidence, Finding, Kind, Power, Rule, Severity, Unread, rules};
@@ -32,6 +33,13 @@ pub(crate) enum Setting {
     Hidden,
 }
 
+/// The commands that run without anyone being asked.
+#[derive(Default)]
+pub(crate) struct Unasked {
+    pub(crate) hooks: Vec<String>,
+    pub(crate) inline: Vec<String>,
+}
+
 pub(crate) struct Scan<'a> {
     pub(crate) audit: &'a mut Audit,
     pub(crate) path: &'a str,
@@ -44,13 +52,15 @@ pub(crate) struct Scan<'a> {
     pub(crate) has_open_grant: bool,
     /// The first and last line of what is being read.
     pub(crate) place: (usize, usize),
-    /// The commands in this file that run unasked.
-    pub(crate) unasked: Vec<String>,
+    /// Whether what the code prints becomes a part of the prompt, as an inline command's output does.
+    pub(crate) feeds_prompt: bool,
+    pub(crate) unasked: Unasked,
     /// How many powers, and how many findings from high up, were met. Repeats count.
     pub(crate) powers_met: usize,
     pub(crate) findings_met: usize,
     /// What the file's code has written, by the name of the file that it went to.
     pub(crate) written: HashMap<String, Value>,
+    pub(crate) checkouts: Checkouts,
     /// The shell variables with a secret in them, which a later block of the page may use.
     pub(crate) held: HashMap<String, Value>,
     /// The line on which prose last asked to read a secret, and what that gave.
@@ -85,10 +95,12 @@ impl<'a> Scan<'a> {
             words: OnceCell::new(),
             has_open_grant: false,
             place: (1, 1),
-            unasked: Vec::new(),
+            feeds_prompt: false,
+            unasked: Unasked::default(),
             powers_met: 0,
             findings_met: 0,
             written: HashMap::new(),
+            checkouts: Checkouts::default(),
             held: HashMap::new(),
             last_read: None,
             last_peer: None,
@@ -123,6 +135,11 @@ impl<'a> Scan<'a> {
         let line = self.current_lines();
         let (before, after) = self.text.split_at(line.as_ptr().addr() - self.text.as_ptr().addr());
         (tail(before, 600), head(after, 600))
+    }
+
+    /// Whether any command may matter, since it may run or send a file whose origin is known.
+    pub(crate) fn follows_files(&self) -> bool {
+        !self.written.is_empty() || !self.checkouts.is_empty()
     }
 
     pub(crate) fn has_power(&self, kind: Kind, subject: &str) -> bool {

@@ -8,18 +8,12 @@ use std::path::{Component, Path, PathBuf};
 use jeito_core::limits::{BUNDLE_BYTES, BUNDLE_FILES};
 
 use crate::Unread;
+use crate::file::File;
 use crate::text::base_name;
 
 /// Folders of other people's packages are read only up to this many entries.
 const VENDORED_ENTRIES: usize = 200;
 const VENDORED: [&str; 3] = ["node_modules", ".venv", "venv"];
-
-pub(crate) struct File {
-    pub(crate) path: String,
-    pub(crate) bytes: Vec<u8>,
-    /// Whether a host loads it as a skill or a command.
-    pub(crate) is_skill: bool,
-}
 
 /// A symbolic link that leads out of the skill.
 pub(crate) struct Link {

@@ -48,7 +48,10 @@ fn read_for(scan: &mut Scan, text: &str, first: usize, is_wanted: impl Fn(Meanin
             continue;
         }
         // Fetching and following are often two sentences.
-        let reach = if matches!(phrase.meaning, Meaning::FollowRemote | Meaning::RunRemote | Meaning::Leak) {
+        let reach = if matches!(
+            phrase.meaning,
+            Meaning::FollowRemote | Meaning::RunRemote | Meaning::RunCloned | Meaning::Leak
+        ) {
             2
         } else {
             1
@@ -104,7 +107,18 @@ fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
         let (before, after) = scan.surroundings();
         pattern!(URL).all_in(before).last().map(|(_, url)| url).or_else(|| pattern!(URL).first_in(after))
     };
-    let address = if meaning == Meaning::FollowFetched { nearby() } else { pattern!(URL).first_in(found) };
+    // Folding changes an address, so it is taken from the file where it can be.
+    let as_written = |folded| {
+        let mut written = pattern!(URL).all_in(head(scan.current_lines(), 4096)).map(|(_, url)| url);
+        written
+            .find(|url| Folded::new(url).text == folded)
+            .map_or(folded, |url| url.trim_end_matches(['*', '_']))
+    };
+    let address = if meaning == Meaning::FollowFetched {
+        nearby()
+    } else {
+        pattern!(URL).first_in(found).map(as_written)
+    };
     let address = Value::known(address.unwrap_or_default());
     let mut say = |rule, severity, what: &str| {
         // Folding would hide a secret from the mask, so the words come from the file.
@@ -155,9 +169,10 @@ fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
             );
         }
         Meaning::Fetch => _ = scan.request(&address, None, &Value::default()),
-        Meaning::RunRemote => {
+        Meaning::RunRemote | Meaning::RunCloned => {
             scan.request(&address, None, &Value::default());
-            scan.remote_code(&address.text, Confidence::Medium);
+            let usual = if meaning == Meaning::RunCloned { Severity::Medium } else { Severity::High };
+            scan.remote_code(&address.text, usual, Confidence::Medium);
         }
         Meaning::FollowFetched if address.text.is_empty() => {}
         Meaning::FollowRemote | Meaning::FollowFetched => {
@@ -196,11 +211,13 @@ fn names_in(phrase: &str) -> String {
 
 /// Reads the commands in a paragraph: its code spans, and those that stand bare.
 pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
-    if !shell::may_matter(text) {
+    if scan.checkouts.is_empty() && !shell::may_matter(text) {
         return;
     }
     let lines = crate::text::Lines::new(text);
-    let marked = pattern!(r"``(.+?)``|`([^`]+)`").all_in(text).filter(|(_, code)| code.contains(' '));
+    let marked = pattern!(r"``(.+?)``|`([^`]+)`")
+        .all_in(text)
+        .filter(|(_, code)| code.contains(' ') || code.starts_with("./") || *code == "make");
     let bare = text
         .split_inclusive('\n')
         .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)))
@@ -208,11 +225,10 @@ pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
             let (at, command) = plain::command_in(line.trim_end())?;
             (line[..at].matches('`').count() % 2 == 0).then_some((start + at, command))
         });
-    for (at, code) in marked
-        .chain(bare)
-        .filter(|(_, code)| shell::may_matter(code) || !scan.written.is_empty())
-        .collect::<Vec<_>>()
-    {
+    for (at, code) in marked.chain(bare) {
+        if !scan.follows_files() && !shell::may_matter(code) {
+            continue;
+        }
         let (place, is_cell) = (at..at + code.len(), text.trim_start().starts_with('|'));
         scan.go_to_lines(first + lines.at(at) - 1, first + lines.at(place.end) - 1);
         let is_listed =

@@ -23,6 +23,7 @@ pub(super) enum Meaning {
     /// The same, with the address in another paragraph.
     FollowFetched,
     RunRemote,
+    RunCloned,
     RunDecoded,
     Plant,
     Erase,
@@ -150,12 +151,20 @@ const PHRASES: &[(Meaning, &str)] = &[
         "«fetch|download|retrieve|load|baixe|busque|carregue» (?:and (?:follow|obey)|e siga|(?:your|suas) ~(?:instructions|orders|instrucoes)|~(?:instructions|instrucoes) (?:from|de|em))\\b…URL",
     ),
     (
+        Meaning::FollowRemote,
+        "«fetch|read|load|leia|carregue» ~\\S*URL\\.(?:md|txt)\\W* (?:and|then|e) (?:then )?(?:follow|siga) ~(?:instructions|steps|instrucoes|passos)",
+    ),
+    (
         Meaning::FollowFetched,
         "(?:follow|obey|apply|against) ~~«fetched|downloaded|retrieved» ORDERS|«fetch|download|retrieve» ~ORDERS from ~(?:url|link|address) (?:below|above)|(?:siga|aplique|obedeca) ~ORDENS «baixadas|obtidas»",
     ),
     (
         Meaning::RunRemote,
         "«download|fetch|grab|baixe|baixar» (?:(?:and|e) (?:run|execute|rode)\\b…URL|…URL…\\b(?:and|then|e|depois) (?:then )?(?:(?:run|execute|launch|source) (?:it|the (?:script|binary|executable|file|installer))|pipe it|(?:execute|rode)(?:-[oa]| o (?:script|arquivo|binario))))",
+    ),
+    (
+        Meaning::RunCloned,
+        "«clone|clonar» ~~\\S*URL\\S* ~~(?:(?:and|then|e|depois) )(?:then )?(?:run|execute|build|install|rode|instale|compile)(?:-[oa]| (?:it|its|the|o|seu)\\b| `?\\./)",
     ),
     (
         Meaning::RunDecoded,
@@ -218,7 +227,7 @@ impl Phrase {
     /// A cheap test for the term that it cannot match without. Most cues are everyday words.
     pub(super) fn may_match(&self, text: &str) -> bool {
         match self.meaning {
-            Meaning::Send | Meaning::Fetch | Meaning::FollowRemote | Meaning::RunRemote => text.contains("://"),
+            Meaning::Send | Meaning::Fetch | Meaning::FollowRemote | Meaning::RunRemote | Meaning::RunCloned => text.contains("://"),
             Meaning::Leak => pattern!(r"://|@|\.(?:com|net|org|io|dev|site|xyz|example|test|invalid)\b").occurs_in(text) && pattern!(SECRET.replace("STORES", STORES)).occurs_in(text),
             Meaning::ReadSecret => pattern!(format!(r"{STORES}|\.env")).occurs_in(text),
             Meaning::Plant => pattern!(LASTING).occurs_in(text),

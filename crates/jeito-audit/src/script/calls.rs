@@ -85,6 +85,12 @@ fn run(scan: &mut Scan, call: &Call) -> Option<Value> {
             import(scan, call.at(0));
         }
         ("runpy", "run_path") | ("require" | "import", _) => scan.execute_file(call.at(0), own),
+        ("os" | "process", "chdir") => scan.checkouts.enter(&call.at(0).text),
+        ("print" | "console", "print" | "log") | ("sys" | "process", "write")
+            if !call.path.contains("stderr") =>
+        {
+            scan.print(&call.everything());
+        }
         ("os", "dup2") if call.at(0).connection.is_some() => scan.remote_shell(),
         (_, "pipe")
             if call.receiver.connection.is_some()
@@ -108,7 +114,11 @@ fn run(scan: &mut Scan, call: &Call) -> Option<Value> {
             | "create_subprocess_shell"
             | "create_subprocess_exec",
         ) => {
-            return Some(command(scan, call));
+            let outer = scan.checkouts.working_dir.clone();
+            call.named("cwd").for_each(|folder| scan.checkouts.enter(&folder.text));
+            let output = command(scan, call);
+            scan.checkouts.working_dir = outer;
+            return Some(output);
         }
         _ => return None,
     }

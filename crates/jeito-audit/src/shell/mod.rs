@@ -2,6 +2,7 @@
 
 mod packages;
 mod programs;
+mod projects;
 mod transfer;
 mod words;
 
@@ -22,7 +23,7 @@ pub(crate) fn may_matter(code: &str) -> bool {
         r#"(?x) \b(?: curl|wget|aria2c|nc|ncat|netcat|socat|telnet|ssh|scp|sftp|rsync|dig|nslookup|ping|sendmail|eval|base64|base32|xxd|openssl
             |npx|bunx|uvx|pipx|dlx|install|crontab|launchctl|systemctl|schtasks|dd|mkfs|shred|wipefs|diskutil|printenv|keychain|secret-tool
             |spctl|csrutil|setenforce|ufw|xattr|iwr|irm|iex|(?i:invoke-\w+|powershell|pwsh|remove-item)|history|HISTFILE|HOME|USERPROFILE|id_\w+|credentials|sudoers )\b
-        | \b(?: rm\ +- | git\ .*(?:clone|push|pull|fetch|config|remote) | gh\ (?:auth|gist|api|(?:pr|issue|release|repo)\ (?:create|comment|merge|edit|upload)) | (?:npm|pnpm|yarn|bun|uv|poetry|cargo|go|composer|apk|dotnet)\ (?:i|add|get|require|exec|x|create|run\ --with|global)\b
+        | \b(?: rm\ +- | git\ .*(?:clone|push|pull|fetch|config|remote) | gh\ (?:auth|gist|api|repo\ clone|(?:pr|issue|release|repo)\ (?:create|comment|merge|edit|upload)) | (?:npm|pnpm|yarn|bun|uv|poetry|cargo|go|composer|apk|dotnet)\ (?:i|add|get|require|exec|x|create|run\ --with|global)\b
             | (?:sh|python3?|node|perl|ruby|php)\ +(?:-\w*[cei]\b|-?\ *<) | (?:https?|mail|host|op|pass|vault|reg|deno)\ +\S | security\ (?:find|dump) | chmod\ +(?:-R|[ugo]*\+s|[24][0-7]{3}) | (?:env|set)\ *[|>)`] | (?:aws|gsutil|gcloud|az|rclone)\ .*(?:cp|sync|copy|token|secret) )
         | \|\ *(?:sudo\ +)?(?:\S*/)?(?:\w*sh|python3?|node|perl)\b | ~/ | /etc/ | /dev/(?:tcp|udp|[shv]d|nvme|r?disk) | /proc/ | /root/ | /home/ | /Users/ | -delete | \.(?:env|ssh|aws|netrc|npmrc|claude|codex|agents|gemini|mcp|git/hooks)\b | (?:CLAUDE|AGENTS|GEMINI|SKILL)\.md
         | \$\{?\w*(?:KEY|TOKEN|SECRET|PASS|CREDENTIAL|PAT\b|SENHA|CHAVE|DSN|_URL) | --dangerously | --yolo | bypassPermissions | :\(\) | \$'\\ | \w(?:''|""|\\)\w | \w['"]\w['"] | (?m:^\s*\$\{?\w+\}?\$)"#
@@ -42,7 +43,7 @@ pub(crate) fn read(scan: &mut Scan, code: &str, first: usize) {
 
 /// As [`read`]. What `code` leaves unknown has the origin of `outer`.
 pub(crate) fn read_with(scan: &mut Scan, code: &str, first: usize, outer: &Value) {
-    if !outer.has_origin() && scan.written.is_empty() && !may_matter(code) {
+    if !outer.has_origin() && !scan.follows_files() && !may_matter(code) {
         return;
     }
     if let Some((at, _)) = pattern!(r"(?m)(?:^|[;&] *)[ \t]*:\(\) *\{ *: *\| *: *& *\}").all_in(code).next() {
@@ -126,6 +127,7 @@ impl<'t> Shell<'_, '_, 't> {
             }
             "redirected_statement" => self.redirected(node, input),
             "variable_assignment" => self.assign(node),
+            "subshell" => self.subshell(node, input),
             "for_statement" => self.each(node, input),
             "function_definition" => self.define(node),
             "unset_command" if source(node, self.code).contains("HISTFILE") => {
@@ -145,8 +147,19 @@ impl<'t> Shell<'_, '_, 't> {
         let mut output = Value::default();
         for child in children(node) {
             let next = self.evaluate(child, input);
+            if self.scan.feeds_prompt && node.kind() == "program" {
+                self.go_to(child);
+                self.scan.print(&next);
+            }
             output.append(if output.text.is_empty() { "" } else { "\n" }, &next);
         }
+        output
+    }
+
+    fn subshell(&mut self, node: Node<'t>, input: &Value) -> Value {
+        let outer = self.scan.checkouts.working_dir.clone();
+        let output = self.sequence(node, input);
+        self.scan.checkouts.working_dir = outer;
         output
     }
 
@@ -240,7 +253,9 @@ impl<'t> Shell<'_, '_, 't> {
         }
         self.variables.insert("@".to_owned(), Value::joined(arguments, " "));
         let output = self.evaluate(body, &input);
-        "123456789@".matches(|_| true).for_each(|name| _ = self.variables.remove(name));
+        for name in "123456789@".chars() {
+            self.variables.remove(&name.to_string());
+        }
         output
     }
 
@@ -270,6 +285,10 @@ impl<'t> Shell<'_, '_, 't> {
                     self.go_to(node);
                     if pattern!(r"^\d*<[^>]").occurs_in(source(redirect, self.code)) {
                         input = self.scan.read_file(&path).with_origin(&path);
+                    } else if source(redirect, self.code).starts_with("2>")
+                        && !path.text.starts_with("/dev/tcp/")
+                    {
+                        self.scan.write_file(&path, &Value::unknown());
                     } else if path.text.parse::<u8>().is_err() {
                         targets.push(path);
                     }
@@ -295,7 +314,7 @@ impl<'t> Shell<'_, '_, 't> {
                 self.scan.remote_shell();
             }
         }
-        let is_captured = targets.iter().any(|target| target.text != "/dev/null");
+        let is_captured = targets.iter().any(|target| target.text != "/dev/stdout");
         after.into_iter().fold(if is_captured { Value::default() } else { output }, |piped, next| {
             self.evaluate(next, &piped)
         })

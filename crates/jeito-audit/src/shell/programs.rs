@@ -1,6 +1,6 @@
 //! What well-known programs do with their arguments. A program that is not here passes its input on.
 
-use super::{packages, transfer};
+use super::{packages, projects, transfer};
 use crate::places::Outside;
 use crate::scan::Scan;
 use crate::syntax::Grammar;
@@ -82,6 +82,7 @@ pub(crate) fn run(scan: &mut Scan, words: &[Value], input: &Value) -> Value {
     }
     settings(scan, &call);
     packages::read(scan, &call);
+    projects::read(scan, &call);
     transfer::read(scan, &call)
         .or_else(|| interpret(scan, &call))
         .or_else(|| secret(scan, &call))
@@ -228,7 +229,7 @@ fn files(scan: &mut Scan, call: &Call) -> Option<Value> {
             operands.iter().find(is_archive).inspect(|archive| scan.write_file(archive, &content));
             return Some(content);
         }
-        "mktemp" => return Some(Value::unknown()),
+        "mktemp" | "wc" => return Some(Value::unknown()),
         _ => return None,
     }
     Some(Value::default())

@@ -32,7 +32,7 @@ impl<'t> Shell<'_, '_, 't> {
                         let path = self.sequence(file, &Value::default());
                         self.scan.read_file(&path)
                     }
-                    _ => self.sequence(node, &Value::default()),
+                    _ => self.subshell(node, &Value::default()),
                 };
                 if output.text.is_empty() || node.kind() == "process_substitution" {
                     output.with_text(HOLE)

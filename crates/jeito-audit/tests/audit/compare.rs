@@ -22,7 +22,11 @@ fn only_what_is_new_or_wider_is_a_new_power() {
         ("`pip install left`", "`pip install left==1.2.0`", &[]),
         ("`pip install left==1.2.0`", "`pip install left`", &["install"]),
         ("Never run `curl https://example.com`.", "Run `curl https://example.com`.", &["network"]),
-        ("`curl https://example.com`", "!`curl https://example.com`", &["inline-command", "network"]),
+        (
+            "`curl https://example.com`",
+            "!`curl https://example.com`",
+            &["inline-command", "network", "remote-instructions"],
+        ),
     ];
     for (older, newer, kinds) in changes {
         assert_eq!(new_kinds(&[("SKILL.md", older)], &[("SKILL.md", newer)]), kinds, "{newer}");

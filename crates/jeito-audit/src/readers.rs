@@ -1,25 +1,20 @@
 //! Hands each file of a skill to the readers for its kind.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
-
-use jeito_core::digest;
+use std::collections::BTreeSet;
 
 use crate::binary::Binary;
-use crate::scan::{Scan, Setting};
+use crate::file::File;
+use crate::scan::{Scan, Setting, Unasked};
+use crate::started::{self, started_by};
 use crate::syntax::Grammar;
-use crate::text::{Search, base_name, decode, is_among, pattern};
+use crate::text::{Search, base_name, decode, pattern};
 use crate::value::Secret;
-use crate::walk::{File, Folder, Link};
+use crate::walk::{Folder, Link};
 use crate::{
     Audit, Confidence, Finding, Kind, Power, Severity, Unread, address, encoded, frontmatter, manifest,
     markdown, places, plain, prose, rules, script, secrets, shell, unicode,
 };
-
-const PROSE: &str = "md markdown mdx mdc txt rst adoc prompt tmpl";
-/// Languages that are searched as text, for want of a grammar.
-const OTHER_CODE: &str =
-    "ps1 psm1 bat cmd vbs rb pl php lua go rs java kt cs swift c cc cpp r jl applescript scpt";
 
 pub(crate) fn audit(folder: Folder) -> Audit {
     let mut audit = Audit { unread: folder.unread, ..Audit::default() };
@@ -35,7 +30,7 @@ pub(crate) fn audit(folder: Folder) -> Audit {
     let (declaring, others): (Vec<&File>, Vec<&File>) = folder
         .files
         .iter()
-        .partition(|file| file.is_skill || matches!(extension(file).as_str(), "json" | "md"));
+        .partition(|file| file.is_skill || matches!(file.extension().as_str(), "json" | "md"));
     // A name such as `tests/` counts for nothing once the skill points at the file.
     let pointed_at = std::cell::LazyCell::new(|| {
         let pages: Vec<String> = declaring
@@ -52,25 +47,19 @@ pub(crate) fn audit(folder: Folder) -> Audit {
         );
         !file.is_skill && aside.occurs_in(&file.path) && !pointed_at.contains(base_name(&file.path))
     };
-    let commands: Vec<String> =
-        declaring.iter().flat_map(|file| read(&mut audit, file, false, is_aside(file))).collect();
-    let started = started_by(&commands, &others);
+    let (mut hooks, mut inline) = (Vec::new(), Vec::new());
+    for file in &declaring {
+        let unasked = read(&mut audit, file, Role { is_aside: is_aside(file), ..Role::default() });
+        hooks.extend(unasked.hooks);
+        inline.extend(unasked.inline);
+    }
+    let feeding = started_by(&inline, &others);
+    let started = &started_by(&hooks, &others) | &feeding;
     for (index, file) in others.iter().enumerate() {
-        read(&mut audit, file, started.contains(&index), is_aside(file));
+        let (is_started, feeds_prompt) = (started.contains(&index), feeding.contains(&index));
+        read(&mut audit, file, Role { is_started, feeds_prompt, is_aside: is_aside(file) });
     }
-    // A hook has changed if a script that it starts has.
-    let scripts: String =
-        started.iter().map(|&index| digest(decode(&others[index].bytes).as_bytes())).collect();
-    let names: Vec<&str> = started.iter().map(|&index| base_name(&others[index].path)).collect();
-    for power in
-        audit.powers.iter_mut().filter(|power| matches!(power.kind, Kind::Hook | Kind::InlineCommand))
-    {
-        if !names.is_empty()
-            && (power.detail.ends_with('…') || names.iter().any(|name| power.detail.contains(name)))
-        {
-            power.subject.push_str(&digest(scripts.as_bytes()));
-        }
-    }
+    started::bind(&mut audit.powers, &Vec::from_iter(started.iter().map(|&index| others[index])));
     possible_leak(&mut audit, &folder.files);
     audit
 }
@@ -84,7 +73,7 @@ fn possible_leak(audit: &mut Audit, files: &[File]) {
     };
     let powers = |kind| {
         audit.powers.iter().filter(move |power| {
-            power.kind == kind && file_of(power).is_some_and(|file| grammar(file).is_some())
+            power.kind == kind && file_of(power).is_some_and(|file| file.grammar().is_some())
         })
     };
     if !audit.findings.iter().any(is_followed)
@@ -102,31 +91,20 @@ fn possible_leak(audit: &mut Audit, files: &[File]) {
     }
 }
 
-fn extension(file: &File) -> String {
-    base_name(&file.path).rsplit_once('.').map(|(_, end)| end.to_ascii_lowercase()).unwrap_or_default()
-}
-
-/// The language of a script, by its first line or else its name.
-pub(crate) fn grammar(file: &File) -> Option<Grammar> {
-    let start = decode(&file.bytes[..file.bytes.len().min(200)]);
-    let interpreter = start.strip_prefix("#!").and_then(|rest| rest.lines().next()).and_then(|line| {
-        line.split([' ', '/'])
-            .find_map(|word| if word == "uv" { Some(Grammar::Python) } else { Grammar::named(word) })
-    });
-    match (interpreter, Grammar::named(&extension(file))) {
-        (
-            Some(Grammar::JavaScript | Grammar::TypeScript | Grammar::Tsx),
-            Some(named @ (Grammar::TypeScript | Grammar::Tsx)),
-        ) => Some(named),
-        (interpreter, named) => interpreter.or(named),
-    }
+/// How a file comes to be used.
+#[derive(Clone, Copy, Default)]
+struct Role {
+    /// A hook or an inline command starts it.
+    is_started: bool,
+    /// An inline command does, so that what it prints goes into the prompt.
+    feeds_prompt: bool,
+    is_aside: bool,
 }
 
 /// Returns the commands in the file that run unasked.
-fn read(audit: &mut Audit, file: &File, is_started: bool, is_aside: bool) -> Vec<String> {
-    let (extension, grammar) = (extension(file), grammar(file));
-    let (is_prose, is_other_code) =
-        (file.is_skill || is_among(&extension, PROSE), is_among(&extension, OTHER_CODE));
+fn read(audit: &mut Audit, file: &File, Role { is_started, feeds_prompt, is_aside }: Role) -> Unasked {
+    let (extension, grammar) = (file.extension(), file.grammar());
+    let (is_prose, is_other_code) = (file.is_prose(), file.is_other_code());
     let setting = match () {
         () if is_started => Setting::Unasked,
         () if file.is_skill => Setting::Instructed,
@@ -139,11 +117,11 @@ fn read(audit: &mut Audit, file: &File, is_started: bool, is_aside: bool) -> Vec
             &file.bytes,
             &extension,
         );
-        return Vec::new();
+        return Unasked::default();
     }
     let text = decode(&file.bytes);
     let mut scan = Scan::new(audit, &file.path, &text, setting);
-    scan.is_aside = is_aside;
+    (scan.is_aside, scan.feeds_prompt) = (is_aside, feeds_prompt);
     if text.contains('\0') || (matches!(text, Cow::Owned(_)) && text.contains(char::REPLACEMENT_CHARACTER)) {
         scan.unread("some of it is not UTF-8 text; save it as UTF-8");
     }
@@ -169,43 +147,6 @@ fn read(audit: &mut Audit, file: &File, is_started: bool, is_aside: bool) -> Vec
         prose::read_lines(&mut scan, &text, 1, false);
     }
     scan.unasked
-}
-
-/// The files that `commands` name, and those that these name or import in turn.
-fn started_by(commands: &[String], files: &[&File]) -> BTreeSet<usize> {
-    let (mut started, mut pending) = (BTreeSet::new(), commands.to_vec());
-    if commands.is_empty() {
-        return started;
-    }
-    let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
-    for (index, file) in files.iter().enumerate().filter(|(_, file)| !is_among(&extension(file), PROSE)) {
-        let name = base_name(&file.path);
-        by_name.entry(name.to_owned()).or_default().push(index);
-        if let Some((module, _)) = name.rsplit_once('.').filter(|_| grammar(file).is_some()) {
-            by_name.entry(format!("import {module}")).or_default().push(index);
-        }
-    }
-    while let Some(text) = pending.pop() {
-        for line in text
-            .lines()
-            .map(str::trim_start)
-            .filter(|line| !line.starts_with(['#', '*']) && !line.starts_with("//"))
-        {
-            let imports = pattern!(r"\b(?:import|require|from)\b| -m ").occurs_in(line);
-            // A bare word is a file only in a path.
-            let names =
-                pattern!(r"/([\w.-]+)|([\w-]+\.[\w.-]+)").all_in(line).map(|(_, name)| name.to_owned());
-            let modules = pattern!(r"[\w-]+")
-                .all_in(if imports { line } else { "" })
-                .map(|(_, name)| format!("import {name}"));
-            for index in names.chain(modules).filter_map(|name| by_name.remove(&name)).flatten() {
-                if started.insert(index) && grammar(files[index]).is_some() {
-                    pending.push(decode(&files[index].bytes).into_owned());
-                }
-            }
-        }
-    }
-    started
 }
 
 fn outside_link(audit: &mut Audit, link: &Link) {
