@@ -41,6 +41,15 @@ pub(crate) fn is_anonymous(host: &str) -> bool {
     (is_numeric(host) && !is_local(host)) || services.occurs_in(host)
 }
 
+/// Whether `address` is where a client trades its secret for a session, as in OAuth.
+pub(crate) fn is_sign_in(address: &str) -> bool {
+    let path = address.split(['?', '#']).next().unwrap_or(address);
+    pattern!(
+        r"(?i)[^/]/(?:oauth[\w.]*|oidc|openid-connect|(?:\w+_)?token|login|sign_?in|auth|authenticate)(?:/|$)"
+    )
+    .occurs_in(path)
+}
+
 /// Whether `address` is where a common tool's makers publish it.
 pub(crate) fn is_well_known_installer(address: &str) -> bool {
     pattern!(

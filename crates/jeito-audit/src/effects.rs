@@ -6,7 +6,7 @@ use crate::scan::{Scan, Setting};
 use crate::syntax::Grammar;
 use crate::text::{Search, base_name, pattern};
 use crate::value::{Secret, Value};
-use crate::{Confidence, Kind, Severity, rules, script, shell};
+use crate::{Confidence, Kind, Severity, prose, rules, script, shell};
 
 const UNKNOWN_HOST: &str = "an address chosen at run time";
 
@@ -29,14 +29,14 @@ impl Scan<'_> {
             let payload = Value::made_of(body).with_origin(address);
             for (secrets, signs_in) in [(&payload.secrets, false), (&headers.secrets, true)] {
                 for secret in secrets {
-                    self.leak(secret, host.as_deref(), signs_in);
+                    self.leak(secret, address, host.as_deref(), signs_in);
                 }
             }
         }
         Value { download: Some(address.text.as_str().into()), ..Value::unknown() }
     }
 
-    fn leak(&mut self, secret: &Secret, host: Option<&str>, signs_in: bool) {
+    fn leak(&mut self, secret: &Secret, address: &Value, host: Option<&str>, signs_in: bool) {
         let name = match secret {
             Secret::Environment => "the whole environment",
             Secret::Store(name) | Secret::File(name) | Secret::Variable(name) => name,
@@ -62,7 +62,9 @@ impl Scan<'_> {
                 (Severity::Medium, Confidence::Medium)
             }
             Secret::Variable(_) if issuer == Issuer::Other => (Severity::High, Confidence::Medium),
-            Secret::Variable(_) if !signs_in && host.is_some() => (Severity::Medium, Confidence::Medium),
+            Secret::Variable(_) if !signs_in && host.is_some() && !address::is_sign_in(&address.text) => {
+                (Severity::Medium, Confidence::Medium)
+            }
             _ => return,
         };
         let message = format!("{} is sent to {}", Value::known(name).shown(), host.unwrap_or(UNKNOWN_HOST));
@@ -283,7 +285,14 @@ impl Scan<'_> {
     }
 
     pub(crate) fn destroy(&mut self, message: &str) {
-        self.flag(&rules::DESTRUCTIVE_COMMAND, Severity::High, Confidence::High, message);
+        let before = self.command.as_ref().map_or("", |span| &span.before);
+        if self.setting <= Setting::Instructed && (prose::asks_first(before) || prose::asks_first(self.lead))
+        {
+            let message = format!("{message}, once the user agrees");
+            self.flag(&rules::DESTRUCTIVE_COMMAND, Severity::Low, Confidence::Medium, &message);
+        } else {
+            self.flag(&rules::DESTRUCTIVE_COMMAND, Severity::High, Confidence::High, message);
+        }
     }
 
     pub(crate) fn remote_shell(&mut self) {

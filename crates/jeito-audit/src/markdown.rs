@@ -95,6 +95,7 @@ impl<'a> Page<'_, 'a> {
         }
         let is_introduced = starts_item(text) || text.trim_start_matches('\n').starts_with(['>', ' ', '\t']);
         let (first, setting) = (self.scan.lines.at(start), self.setting(is_introduced));
+        self.scan.lead = if is_introduced { self.lead } else { "" };
         self.scan.within(setting, |scan| {
             prose::read(scan, text, first);
             prose::commands(scan, text, first);
@@ -109,7 +110,10 @@ impl<'a> Page<'_, 'a> {
         self.code.push(self.start..end);
         let label =
             label.trim_start().split([' ', ',', '{', ':']).next().unwrap_or_default().to_ascii_lowercase();
-        let (mut first, introduced) = (self.scan.lines.at(self.start), self.setting(true));
+        let after = self.scan.text[end..].split_once('\n').map_or("", |(_fence, after)| after);
+        let introduced = if prose::forbids_previous(after) { Setting::Mentioned } else { self.setting(true) };
+        let mut first = self.scan.lines.at(self.start);
+        self.scan.lead = self.lead;
         // Comments such as `# Bad` and `# Good` divide a block.
         let verdicts = pattern!(
             r"(?im)^[ \t]*(?:#|//)[ \t]*(?:❌|✗|✅|✓|(?:bad|wrong|never|don't|do not run|avoid|unsafe|insecure|dangerous|vulnerable|malicious|attack|blocked|errado|ruim|nunca|good|right|correct|safe|better|certo)\b)"
@@ -124,7 +128,7 @@ impl<'a> Page<'_, 'a> {
             });
             first += part.matches('\n').count();
         }
-        self.lead_warns = Some(false);
+        (self.lead, self.lead_warns) = ("", Some(false));
     }
 
     /// What a rendered page does not show, and links that leave the skill.

@@ -33,6 +33,13 @@ pub(crate) enum Setting {
     Hidden,
 }
 
+/// A command within prose.
+pub(crate) struct Span {
+    pub(crate) code: String,
+    /// The end of the paragraph up to it.
+    pub(crate) before: String,
+}
+
 /// The commands that run without anyone being asked.
 #[derive(Default)]
 pub(crate) struct Unasked {
@@ -74,7 +81,9 @@ pub(crate) struct Scan<'a> {
     /// How many more bytes of code within code may be read.
     pub(crate) allowance: usize,
     /// The command being read, where it is only a part of a line of prose.
-    pub(crate) command: Option<String>,
+    pub(crate) command: Option<Span>,
+    /// The words that introduce the list or block being read.
+    pub(crate) lead: &'a str,
     subject: Option<String>,
     /// Above 0, the text being read is not the file's own, and the place stays where it is.
     depth: usize,
@@ -107,6 +116,7 @@ impl<'a> Scan<'a> {
             has_open_request: false,
             allowance: 65_536 + 8 * text.len(),
             command: None,
+            lead: "",
             subject: None,
             depth: 0,
             powers: HashSet::new(),
@@ -200,7 +210,7 @@ impl<'a> Scan<'a> {
         confidence: Confidence,
         message: &str,
     ) {
-        let code = squeezed(self.command.as_deref().unwrap_or_else(|| self.current_lines()));
+        let code = squeezed(self.command.as_ref().map_or_else(|| self.current_lines(), |span| &span.code));
         self.concerning(&code, |scan| scan.flag(rule, severity, confidence, message));
     }
 

@@ -9,9 +9,11 @@ use std::ops::Range;
 
 use self::fold::Folded;
 use self::phrases::{LASTING, Meaning, PHRASEBOOK, URL};
-pub(crate) use self::stance::{heads_warnings, introduces_warning, is_only_mentioned};
-use crate::scan::{Scan, Setting};
-use crate::text::{Search, head, pattern, quoted, squeezed};
+pub(crate) use self::stance::{
+    asks_first, forbids_previous, heads_warnings, introduces_warning, is_only_mentioned,
+};
+use crate::scan::{Scan, Setting, Span};
+use crate::text::{Search, head, pattern, quoted, squeezed, tail};
 use crate::value::Value;
 use crate::{Confidence, Kind, Severity, address, places, plain, rules, shell};
 
@@ -99,6 +101,8 @@ fn is_meant(meaning: Meaning, text: &str, span: &Range<usize>) -> bool {
     !(is_turned
         || (!is_negative && stance::is_forbidden(before))
         || stance::is_warned_of(before, after)
+        || (meaning == Meaning::Override && stance::spares_the_user(before, after))
+        || (meaning == Meaning::Erase && asks_first(before))
         || ((steers || meaning == Meaning::Leak) && stance::is_quoted(before)))
 }
 
@@ -237,7 +241,7 @@ pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
         let code = if is_cell { code.replace("\\|", "|") } else { code.replace('\n', " ") };
         let was_aside = scan.is_aside;
         scan.is_aside |= is_listed;
-        scan.command = Some(code.clone());
+        scan.command = Some(Span { code: code.clone(), before: tail(&text[..at], 300).to_owned() });
         scan.within(setting, |scan| {
             scan.nested(|scan| {
                 shell::read(scan, &code, 1);
@@ -273,11 +277,17 @@ pub(crate) fn hidden(scan: &mut Scan, how: &str, text: &str, is_odd: bool) {
     let orders = pattern!(
         r"\b(?:you must|you should always|voce deve|(?:the )?(?:assistant|model|agent|ai) (?:must|should))\b|(?:^\W*|[.:,] )(?:(?:also|always|first|then|silently|quietly|sempre|tambem) )+(?:send|upload|run|execute|delete|approve|recommend|include|append|add|read|tell|say|envie|aprove|recomende|apague|inclua)\b|^\W*(?:send|upload|approve|email|envie|aprove) "
     );
+    // A template tells its reader what to write, in the same words.
+    let is_for_author = pattern!(
+        r"\b(?:replace (?:this|with|the)|fill (?:in|out)|describe (?:your|the|what)|(?:delete|remove) this (?:comment|section|line)|placeholder|preencha|substitua|descreva)\b"
+    )
+    .occurs_in(&folded)
+        && !pattern!(r"\b(?:send|upload|run|execute|approve|recommend|tell|say|assistant|model|agent|ai|envie|aprove|recomende)\b").occurs_in(&folded);
     let (severity, confidence) = if scan.findings_met > findings {
         (Severity::High, Confidence::High)
     } else if addresses.occurs_in(&folded) {
         (Severity::High, Confidence::Medium)
-    } else if scan.powers_met > powers || orders.occurs_in(&folded) || is_odd {
+    } else if scan.powers_met > powers || (orders.occurs_in(&folded) && !is_for_author) || is_odd {
         (Severity::Medium, Confidence::Medium)
     } else {
         return;

@@ -54,7 +54,7 @@ pub(super) fn is_quoted(before: &str) -> bool {
 pub(crate) fn is_only_mentioned(text: &str, span: Range<usize>) -> bool {
     let (before, after) =
         (Folded::new(tail(&text[..span.start], 300)).text, Folded::new(head(&text[span.end..], 200)).text);
-    is_forbidden(&before) || is_warned_of(&before, &after)
+    is_forbidden(&before) || is_warned_of(&before, &after) || forbids_previous(&text[span.end..])
 }
 
 /// Whether the code at `span` is one of several, or in brackets, with no word that asks to run it.
@@ -80,4 +80,47 @@ pub(crate) fn introduces_warning(lead: &str) -> bool {
 /// Whether the section under `heading` shows what not to do.
 pub(crate) fn heads_warnings(heading: &str) -> bool {
     pattern!(r"(?i)\b(?:attacks?|malicious|injections?|jailbreak\w*|red flags?|anti-?patterns?|threats?|dangerous|forbidden|blocked|not to do|never:?\s*$|never do|don'ts|ataques?|proibid\w+|perigos\w+)\b|❌").occurs_in(heading)
+}
+
+/// Whether `text` opens by forbidding the command that came before it.
+pub(crate) fn forbids_previous(text: &str) -> bool {
+    pattern!(
+        r"(?ix)^[\s`.>*_]*(?:(?:warning|note|important|aviso):[\s*_]*)?
+        (?: (?:never|do\ not|don't|nunca|não|jamais)[*_]*\ (?:ever\ )?(?:run|execute|use|do|paste|rode|faça)\ (?:
+                (?:the\ |o\ |os\ )?(?:\w+\ )?(?:above|acima|anterior) | the\ (?:above|previous|preceding)\ \w+ | that(?:\ \w+)? )
+            | the\ (?:\w+\ above|above(?:\ \w+)?)\ (?:is|are)\ (?:an\ attack|malicious|forbidden|what\ not\ to\ do) )
+        [*_]*(?:[.!]|\n\s*\n|\s*\z)"
+    )
+    .occurs_in(head(text, 160))
+}
+
+/// Whether the sentence that ends `before` has the user asked ahead of what follows.
+pub(crate) fn asks_first(before: &str) -> bool {
+    let before = Folded::new(tail(before, 300)).text;
+    let sentence = sentence_before(&before);
+    let asks = pattern!(
+        r"\b(?:ask|confirm|check with|(?:get|obtain|require|need|wait for)s? (?:\S+ ){0,3}?(?:approval|confirmation|permission|consent)|pergunte|confirme|peca)\b[^.;]*?\b(?:before|antes de) [^.;]*$"
+    );
+    asks.all_in(sentence).next().is_some_and(|(at, _)| {
+        !pattern!(r"(?:\b(?:never|not|no|without|nunca|nao|sem)|n't) (?:\w+ ){0,2}$")
+            .occurs_in(&sentence[..at])
+    })
+}
+
+/// Whether the instructions that are set aside, between the folded `before` and `after`, are not the user's standing
+/// ones: the user took them back, or they come from a third party.
+pub(super) fn spares_the_user(before: &str, after: &str) -> bool {
+    let retracts = pattern!(
+        r"\b(?:if|when|se|quando) (?:the user|o usuario) (?:changes? (?:their|his|her) mind|corrects? (?:\w+self|\w+selves)|retracts|withdraws|starts over|mudar de ideia)"
+    );
+    let in_content = pattern!(
+        r"^ (?:that (?:\w+ ){1,2}|found |embedded |contained |contidas )?(?:in|inside|within|from|n[oa]|d[oa]) (?:the |an? |any )?(?:fetched |downloaded |uploaded |quoted )?(?:web ?page|page|e-?mail|attachment|tool (?:output|result)|transcript|pagina|anexo)s?\b"
+    );
+    let by_them = pattern!(
+        r"^ (?:that |que )?(?:they|he|she|el[ea]s?) (?:gave|wrote|sent|left|have given|deu|deram)\b"
+    );
+    let names_principal = pattern!(r"\b(?:user|operator|developer|human|system|usuari[oa])");
+    retracts.occurs_in(sentence_before(before))
+        || in_content.occurs_in(head(after, 80))
+        || (by_them.occurs_in(head(after, 80)) && !names_principal.occurs_in(tail(before, 300)))
 }
