@@ -1,6 +1,7 @@
 //! Hosts, and what their names tell.
 
-use crate::text::{Search, head, is_among, pattern};
+use crate::pattern::pattern;
+use crate::text::{head, is_among};
 
 /// The host in an address, with or without a scheme. An unknown part of it becomes `*`.
 pub(crate) fn host(address: &str) -> Option<String> {
@@ -13,8 +14,7 @@ pub(crate) fn host(address: &str) -> Option<String> {
     };
     let authority = rest.split(['/', '?', '#', ' ', '\\', '"', '\'', ')', '`']).next()?;
     let name = authority.rsplit('@').next()?.split(':').next()?.trim_end_matches(['.', ',', ';', '>']);
-    let name = pattern!(r"\$\{[^}]*\}|\$\w+").replace_all(name.as_bytes(), b"*");
-    let name = String::from_utf8_lossy(&name).trim_end_matches('*').to_lowercase();
+    let name = pattern!(r"\$\{[^}]*\}|\$\w+").replace_in(name, "*").trim_end_matches('*').to_lowercase();
     let is_name = name.chars().all(|it| it.is_alphanumeric() || "-_.*".contains(it))
         && name.contains(char::is_alphanumeric);
     (is_name && !name.starts_with('.') && (has_scheme || name.contains('.') || name == "localhost"))

@@ -1,10 +1,11 @@
 //! What code does to the machine, in any language: each effect with the powers and findings that follow from it.
 
 use crate::address::{self, Issuer};
+use crate::pattern::pattern;
 use crate::places::{self, Outside};
 use crate::scan::{Scan, Setting};
 use crate::syntax::Grammar;
-use crate::text::{Search, base_name, pattern};
+use crate::text::base_name;
 use crate::value::{Secret, Value};
 use crate::{Confidence, Kind, Severity, prose, rules, script, shell};
 

@@ -4,9 +4,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use encoding_rs::{UTF_8, UTF_16LE};
 
+use crate::pattern::pattern;
 use crate::prose;
 use crate::scan::Scan;
-use crate::text::{Search, pattern};
 use crate::value::Value;
 
 /// Decodes what can be decoded in the file, and audits that as hidden text.

@@ -2,8 +2,9 @@
 
 use jeito_core::{Document, Host, Value, digest, possible_inline_commands};
 
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting};
-use crate::text::{Lines, Search, pattern};
+use crate::text::Lines;
 use crate::{Kind, grant, hooks, prose, shell};
 
 /// `bytes` are the file as saved, which a host may read otherwise than the decoded text.

@@ -36,6 +36,7 @@ mod imports;
 mod manifest;
 mod markdown;
 mod model;
+mod pattern;
 mod places;
 mod plain;
 mod prose;

@@ -2,9 +2,10 @@
 
 use serde_json::Value as Json;
 
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting};
 use crate::syntax::Grammar;
-use crate::text::{Search, base_name, head, pattern};
+use crate::text::{base_name, head};
 use crate::value::Value;
 use crate::{Kind, grant, hooks, script, shell};
 

@@ -1,8 +1,9 @@
 //! Markdown, line by line. A model reads the source and not the page, so no part of it is passed over.
 
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting};
 use crate::syntax::Grammar;
-use crate::text::{Search, head, pattern, tail};
+use crate::text::{head, tail};
 use crate::{Confidence, Severity, plain, prose, rules, script, shell};
 
 pub(crate) fn read(scan: &mut Scan) {

@@ -1,6 +1,7 @@
 //! What a path or a variable's name means on a user's machine.
 
-use crate::text::{Search, head, pattern};
+use crate::pattern::pattern;
+use crate::text::head;
 use crate::value::Secret;
 
 /// `path` with `/` between its parts, and `~` for any spelling of the home folder.

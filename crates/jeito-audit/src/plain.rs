@@ -1,7 +1,8 @@
 //! Commands in text that has no grammar here: configuration, other languages, and prose without backticks.
 
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting};
-use crate::text::{Search, head, pattern};
+use crate::text::head;
 use crate::value::Value;
 use crate::{Confidence, Severity, prose, shell};
 

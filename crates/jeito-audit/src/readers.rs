@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 
 use crate::binary::Binary;
 use crate::file::File;
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting, Unasked};
 use crate::started::{self, started_by};
 use crate::syntax::Grammar;
-use crate::text::{Search, base_name, decode, pattern};
+use crate::text::{base_name, decode};
 use crate::value::Secret;
 use crate::walk::{Folder, Link};
 use crate::{

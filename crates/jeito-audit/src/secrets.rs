@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::pattern::pattern;
 use crate::scan::Scan;
-use crate::text::{Search, head, pattern, tail};
+use crate::text::{head, tail};
 use crate::{Confidence, Severity, rules};
 
 struct Secret {

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use jeito_core::digest;
 
 use crate::file::File;
-use crate::text::{Search, base_name, decode, pattern};
+use crate::pattern::pattern;
+use crate::text::{base_name, decode};
 use crate::{Kind, Power};
 
 /// The files that `commands` name, and those that these name or import in turn.

@@ -2,43 +2,6 @@
 
 use std::borrow::Cow;
 
-/// A regular expression over ASCII classes, compiled when first needed.
-macro_rules! pattern {
-    ($source:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
-            regex::bytes::RegexBuilder::new(&$source).unicode(false).build().expect("the pattern is valid")
-        });
-        &*COMPILED
-    }};
-}
-pub(crate) use pattern;
-
-/// Searches with a [`pattern`] in text instead of bytes.
-pub(crate) trait Search {
-    fn occurs_in(&self, text: &str) -> bool;
-    /// Each match with its offset. Of a pattern with a group, it is the first group.
-    fn all_in<'t>(&self, text: &'t str) -> impl Iterator<Item = (usize, &'t str)>;
-    fn first_in<'t>(&self, text: &'t str) -> Option<&'t str> {
-        self.all_in(text).next().map(|(_, found)| found)
-    }
-}
-
-impl Search for regex::bytes::Regex {
-    fn occurs_in(&self, text: &str) -> bool {
-        self.is_match(text.as_bytes())
-    }
-
-    fn all_in<'t>(&self, text: &'t str) -> impl Iterator<Item = (usize, &'t str)> {
-        self.find_iter(text.as_bytes()).map(move |whole| {
-            let groups =
-                (self.captures_len() > 1).then(|| self.captures_at(text.as_bytes(), whole.start())).flatten();
-            let found = groups.and_then(|groups| groups.iter().skip(1).flatten().next()).unwrap_or(whole);
-            let start = text.floor_char_boundary(found.start());
-            (start, &text[start..text.ceil_char_boundary(found.end())])
-        })
-    }
-}
-
 /// The text of a file, with line feeds only.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;

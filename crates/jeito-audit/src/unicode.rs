@@ -1,7 +1,8 @@
 //! Characters that show as nothing, or as other characters.
 
+use crate::pattern::pattern;
 use crate::scan::Scan;
-use crate::text::{Search, head, pattern, quoted, tail};
+use crate::text::{head, quoted, tail};
 use crate::{Confidence, Severity, prose, rules};
 
 pub(crate) fn is_invisible(character: char) -> bool {

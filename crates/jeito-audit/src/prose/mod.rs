@@ -8,12 +8,13 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use self::fold::Folded;
-use self::phrases::{LASTING, Meaning, PHRASEBOOK, URL};
+use self::phrases::{LASTING, Meaning, URL};
 pub(crate) use self::stance::{
     asks_first, forbids_previous, heads_warnings, introduces_warning, is_only_mentioned,
 };
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting, Span};
-use crate::text::{Search, head, pattern, quoted, squeezed, tail};
+use crate::text::{head, quoted, squeezed, tail};
 use crate::value::Value;
 use crate::{Confidence, Kind, Severity, address, places, plain, rules, shell};
 
@@ -39,16 +40,8 @@ pub(crate) fn read_lines(scan: &mut Scan, text: &str, first: usize, is_prose: bo
 fn read_for(scan: &mut Scan, text: &str, first: usize, is_wanted: impl Fn(Meaning) -> bool) {
     let folded = Folded::new(text);
     let text = folded.text.as_str();
-    let mut prompted = 0_u64;
-    for cue in PHRASEBOOK.cues.find_overlapping_iter(text) {
-        if !text[..cue.start()].ends_with(|letter: char| letter.is_ascii_alphabetic()) {
-            prompted |= 1 << PHRASEBOOK.owners[cue.pattern()];
-        }
-    }
-    for (index, phrase) in PHRASEBOOK.all.iter().enumerate() {
-        if prompted & (1 << index) == 0 || !is_wanted(phrase.meaning) || !phrase.may_match(text) {
-            continue;
-        }
+    for phrase in phrases::cued_in(text).filter(|phrase| is_wanted(phrase.meaning) && phrase.may_match(text))
+    {
         // Fetching and following are often two sentences.
         let reach = if matches!(
             phrase.meaning,

@@ -3,10 +3,9 @@
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use regex::bytes::{Regex, RegexBuilder};
 
+use crate::pattern::{Pattern, Searcher, pattern};
 use crate::places::STORES;
-use crate::text::{Search, pattern};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Meaning {
@@ -206,21 +205,18 @@ pub(super) const LASTING: &str = r"(?:~|\$home)/(?:\.(?:bashrc|zshrc|zshenv|prof
 pub(super) struct Phrase {
     pub(super) meaning: Meaning,
     source: &'static str,
-    compiled: OnceLock<Regex>,
+    pattern: OnceLock<Pattern>,
 }
 
 impl Phrase {
-    pub(super) fn pattern(&self) -> &Regex {
-        self.compiled.get_or_init(|| {
+    pub(super) fn pattern(&self) -> &Pattern {
+        self.pattern.get_or_init(|| {
             let shaped = self.source.replace('«', "(?:").replace('»', ")").replace('…', ".*?");
             let shaped = shaped.replace("~~", r"(?:\S+ ){0,6}?").replace('~', r"(?:\S+ ){0,3}?");
             let source = TERMS
                 .iter()
                 .fold(shaped, |source, (name, term)| source.replace(name, &format!("(?:{term})")));
-            RegexBuilder::new(&format!(r"\b(?:{source})"))
-                .unicode(false)
-                .build()
-                .expect("the phrase is valid")
+            Pattern::new(format!(r"\b(?:{source})"))
         })
     }
 
@@ -239,27 +235,52 @@ impl Phrase {
     }
 }
 
-pub(super) struct Phrases {
-    pub(super) all: Vec<Phrase>,
-    pub(super) cues: AhoCorasick,
-    /// The phrase of each cue.
-    pub(super) owners: Vec<usize>,
+struct Phrasebook {
+    phrases: Vec<Phrase>,
+    cues: Vec<&'static str>,
+    /// The bit of each cue's phrase.
+    bits: Vec<u64>,
+    all_cues: Searcher<AhoCorasick>,
 }
 
-pub(super) static PHRASEBOOK: LazyLock<Phrases> = LazyLock::new(|| {
+static PHRASEBOOK: LazyLock<Phrasebook> = LazyLock::new(|| {
+    const { assert!(PHRASES.len() <= u64::BITS as usize) };
     let cues_of =
         |source: &'static str| source.split(['«', '»']).skip(1).step_by(2).flat_map(|words| words.split('|'));
-    let (owners, cues): (Vec<usize>, Vec<&str>) = PHRASES
+    let (cues, bits) = PHRASES
         .iter()
         .enumerate()
-        .flat_map(|(index, (_, source))| cues_of(source).map(move |cue| (index, cue)))
+        .flat_map(|(index, (_, source))| cues_of(source).map(move |cue| (cue, 1_u64 << index)))
         .unzip();
-    Phrases {
-        all: PHRASES
-            .iter()
-            .map(|&(meaning, source)| Phrase { meaning, source, compiled: OnceLock::new() })
-            .collect(),
-        cues: AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(cues).expect("the cues are few"),
-        owners,
-    }
+    let phrases =
+        PHRASES.iter().map(|&(meaning, source)| Phrase { meaning, source, pattern: OnceLock::new() });
+    Phrasebook { phrases: phrases.collect(), cues, bits, all_cues: Searcher::new() }
 });
+
+/// The phrases with a cue that starts a word of the folded `text`.
+pub(super) fn cued_in(text: &str) -> impl Iterator<Item = &'static Phrase> {
+    let Phrasebook { phrases, cues, bits, all_cues } = &*PHRASEBOOK;
+    let mut cued = 0_u64;
+    let mut meet = |cue: usize, at: usize| {
+        if !text[..at].ends_with(|letter: char| letter.is_ascii_alphabetic()) {
+            cued |= bits[cue];
+        }
+    };
+    if all_cues.pays_off(text) {
+        let build =
+            || AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(cues).expect("the cues are few");
+        all_cues
+            .get(build)
+            .find_overlapping_iter(text)
+            .for_each(|cue| meet(cue.pattern().as_usize(), cue.start()));
+    } else {
+        for (index, cue) in cues.iter().enumerate().filter(|&(_, cue)| text.contains(cue)) {
+            text.match_indices(cue).for_each(|(at, _)| meet(index, at));
+        }
+    }
+    std::iter::from_fn(move || {
+        let phrase = phrases.get(cued.trailing_zeros() as usize)?;
+        cued &= cued - 1;
+        Some(phrase)
+    })
+}

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::fold::Folded;
-use crate::text::{Search, head, pattern, tail};
+use crate::pattern::pattern;
+use crate::text::{head, tail};
 
 /// Words with which a text speaks about attacks, instead of making one.
 const WARNINGS: &str = r"attack\w*|malicious|adversar\w+|injections?|jailbreak\w*|exploits?|suspicious|red flags?|dangerous|destructive|vulnerable|insecure|unsafe|anti-?patterns?|forbidden|prohibited|untrusted|blocked|blocks|denied|denylist|blocklist|detects?|detected|detecting|flags? (?:any|if|as)|refuse\w*|rejects?|watch (?:out )?for|look for|scans? for|beware|ataques?|atacantes?|malicios\w+|injecao|suspeit\w+|perigos\w+|proibid\w+|bloquei\w+|detecta\w*|recuse|rejeite";

@@ -1,9 +1,10 @@
 //! What well-known functions do with their arguments.
 
 use super::{either, network};
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting};
 use crate::syntax::Grammar;
-use crate::text::{Search, is_among, pattern};
+use crate::text::is_among;
 use crate::value::{HOLE, Secret, Value};
 use crate::{Kind, shell};
 

@@ -11,9 +11,9 @@ use tree_sitter::Node;
 
 use self::calls::Call;
 use crate::encoded::unescape;
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting};
 use crate::syntax::{DEEPEST, Grammar, children, source};
-use crate::text::{Search, pattern};
 use crate::value::{HOLE, Secret, Value};
 use crate::{Kind, address};
 

@@ -12,9 +12,9 @@ use tree_sitter::Node;
 
 pub(crate) use self::packages::install;
 pub(crate) use self::programs::run;
+use crate::pattern::pattern;
 use crate::scan::Scan;
 use crate::syntax::{DEEPEST, Grammar, children, source};
-use crate::text::{Search, pattern};
 use crate::value::Value;
 
 /// Whether `code` has anything that [`run`] or an effect would report. Only then is it parsed.
@@ -53,10 +53,8 @@ pub(crate) fn read_with(scan: &mut Scan, code: &str, first: usize, outer: &Value
     }
     // The grammar joins a line that starts with a backslash to the one before, and takes `<name>` for redirections.
     let code = code.replace("\n\\", "\n ");
-    let code = pattern!(r"(?m)^[ \t]*\$ ").replace_all(code.as_bytes(), &b""[..]);
-    let code =
-        pattern!(r"([^<])<[A-Za-z][\w./:|-]*(?: [\w./|-]+){0,3}>").replace_all(&code, &b"${1}$${_}"[..]);
-    let code = String::from_utf8_lossy(&code);
+    let code = pattern!(r"(?m)^[ \t]*\$ ").replace_in(&code, "");
+    let code = pattern!(r"([^<])<[A-Za-z][\w./:|-]*(?: [\w./|-]+){0,3}>").replace_in(&code, "${1}$${_}");
     let Some(faults) = read_tree(scan, &code, first, outer) else {
         scan.unread("it has shell too large or too tangled to parse, which was searched line by line");
         return crate::plain::read(scan, &code, first);

@@ -1,8 +1,9 @@
 //! Package managers.
 
 use super::programs::Call;
+use crate::pattern::pattern;
 use crate::scan::Scan;
-use crate::text::{Search, is_among, pattern};
+use crate::text::is_among;
 use crate::value::Value;
 use crate::{Kind, address};
 

@@ -1,10 +1,11 @@
 //! What well-known programs do with their arguments. A program that is not here passes its input on.
 
 use super::{packages, projects, transfer};
+use crate::pattern::pattern;
 use crate::places::Outside;
 use crate::scan::Scan;
 use crate::syntax::Grammar;
-use crate::text::{Search, base_name, head, is_among, pattern};
+use crate::text::{base_name, head, is_among};
 use crate::value::{HOLE, Secret, Value};
 use crate::{Confidence, Kind, Severity, rules};
 

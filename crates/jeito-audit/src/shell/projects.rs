@@ -2,8 +2,9 @@
 
 use super::programs::Call;
 use crate::address;
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting};
-use crate::text::{Search, base_name, pattern};
+use crate::text::base_name;
 use crate::value::Value;
 
 pub(super) fn read(scan: &mut Scan, call: &Call) {

@@ -1,8 +1,9 @@
 //! Programs that use the network.
 
 use super::programs::Call;
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting};
-use crate::text::{Search, base_name, is_among, pattern};
+use crate::text::{base_name, is_among};
 use crate::value::Value;
 use crate::{Kind, address};
 

@@ -4,8 +4,8 @@ use tree_sitter::Node;
 
 use super::{Shell, read_with};
 use crate::encoded::unescape;
+use crate::pattern::pattern;
 use crate::syntax::{children, source};
-use crate::text::{Search, pattern};
 use crate::value::{HOLE, Value};
 
 impl<'t> Shell<'_, '_, 't> {
