@@ -147,3 +147,20 @@ fn a_skills_text_stays_text() {
         );
     }
 }
+
+#[test]
+fn grants_and_packages_share_a_row_unless_all_is_asked_for() {
+    let sandbox = Sandbox::new();
+    sandbox.skill(
+        "a",
+        "allowed-tools: Read, Bash(git log *)",
+        "Run `pip install left right==1.2.0`.\nRun `npm i up`.",
+    );
+    let shown = sandbox.run(&["audit"]).stdout;
+    assert!(shown.contains("Read: any file, Bash(git log *)  (SKILL.md:3)\n"), "{shown}");
+    assert!(
+        shown.contains("pip left, npm up (not pinned); pip right==1.2.0 (pinned)  (SKILL.md:5 +1)\n"),
+        "{shown}"
+    );
+    assert!(sandbox.run(&["audit", "--all"]).stdout.contains("  npm up (not pinned)  (SKILL.md:6)\n"));
+}

@@ -1,6 +1,7 @@
 //! Which skills to audit. One that a host would skip counts too, since another host or version may load it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use jeito_core::{Library, Skill};
@@ -34,13 +35,24 @@ impl Chosen {
         self.root.parent().filter(|_| self.root == self.path).unwrap_or(&self.root)
     }
 
-    /// The one among `older` that has its name and the most of its path.
-    pub(super) fn counterpart<'a>(&self, older: &'a [Chosen]) -> Option<&'a Chosen> {
+    /// The one among `older` that has its folder's name and the most of its path.
+    pub(super) fn counterpart<'a>(&self, older: &ByFolder<'a>) -> Option<&'a Chosen> {
         let shared = |other: &&Chosen| {
             self.root.iter().rev().zip(other.root.iter().rev()).take_while(|(a, b)| a == b).count()
         };
-        older.iter().filter(|other| other.name == self.name).max_by_key(shared)
+        older.get(self.root.file_name()?)?.iter().copied().max_by_key(shared)
     }
+}
+
+/// Skills by the name of their folder, since what a host calls one is not known of a copy elsewhere.
+type ByFolder<'a> = HashMap<&'a OsStr, Vec<&'a Chosen>>;
+
+pub(super) fn by_folder(skills: &[Chosen]) -> ByFolder<'_> {
+    let mut index = ByFolder::new();
+    for skill in skills {
+        index.entry(skill.root.file_name().unwrap_or_default()).or_default().push(skill);
+    }
+    index
 }
 
 /// The skills under or named by `wanted`, or else all that any host finds.

@@ -3,6 +3,7 @@
 mod chosen;
 pub(crate) mod inventory;
 mod json;
+mod row;
 pub(crate) mod suppress;
 
 use std::io::{self, Write};
@@ -18,7 +19,7 @@ use self::suppress::Suppressions;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output::remark::Format;
-use crate::output::text::{counted, grouped, one_line, some_of};
+use crate::output::text::{counted, grouped, one_line, some_of, width};
 use crate::output::{BOLD, DIM, Output, github, sarif};
 
 #[derive(Args)]
@@ -63,16 +64,17 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         .as_ref()
         .map(|path| chosen::find(std::slice::from_ref(path), context))
         .transpose()?;
+    let namesakes = chosen::by_folder(older.as_deref().unwrap_or_default());
     let given = arguments.paths.iter().map(|path| context.environment.resolve(path));
     let audited: Vec<PathBuf> = given.chain(skills.iter().map(|skill| skill.root.clone())).collect();
     let suppressions = Suppressions::in_force(context, &audited, output)?;
     let is_alone = skills.len() == 1;
     let audit_one = |skill: Chosen| {
         let mut audit = jeito_audit::audit(&skill.root);
-        let earlier = older.as_deref().and_then(|older| match older {
-            [only] if is_alone => Some(only),
-            _ => skill.counterpart(older),
-        });
+        let earlier = match older.as_deref() {
+            Some([only]) if is_alone => Some(only),
+            _ => skill.counterpart(&namesakes),
+        };
         if let Some(earlier) = earlier.map(|earlier| jeito_audit::audit(&earlier.root)) {
             let powers = audit.new_powers(&earlier).into_iter().cloned().collect();
             let findings = audit.new_findings(&earlier).into_iter().cloned().collect();
@@ -116,12 +118,24 @@ fn text(results: &[Audited], against: Option<&Path>, is_whole: bool, output: &mu
     let is_empty = |result: &&Audited| result.audit == Audit::default() && result.suppressed.is_empty();
     for Audited { skill, audit, suppressed } in results.iter().filter(|result| !is_empty(result)) {
         let place = output.place(&skill.root, None);
-        writeln!(output.stdout, "{}  {}", paint.with(BOLD, one_line(&skill.name)), paint.with(DIM, place))?;
+        let name = one_line(&skill.name);
+        let fits = Output::columns().is_none_or(|columns| width(&name) + 2 + width(&place) <= columns);
+        writeln!(
+            output.stdout,
+            "{}{}{}",
+            paint.with(BOLD, name),
+            if fits { "  " } else { "\n" },
+            paint.with(DIM, place)
+        )?;
         inventory::write(skill.dir(), audit, is_whole, output)?;
         for (finding, reason) in suppressed {
             inventory::remark(skill.dir(), finding, Some(reason)).write(None, "", output)?;
         }
     }
+    summary(results, against, output)
+}
+
+fn summary(results: &[Audited], against: Option<&Path>, output: &mut Output) -> io::Result<()> {
     let findings = || results.iter().flat_map(|result| &result.audit.findings);
     let counts: Vec<String> = Severity::ALL
         .iter()
@@ -143,12 +157,8 @@ fn text(results: &[Audited], against: Option<&Path>, is_whole: bool, output: &mu
         count => format!(", {} not read in full", counted(count, "file")),
     };
     let since = against.map(|path| format!(" against {}", output.place(path, None))).unwrap_or_default();
-    writeln!(
-        output.stdout,
-        "{}{since}: {powers}, {}{unread}",
-        counted(results.len(), "skill"),
-        paint.with(BOLD, verdict)
-    )?;
+    output
+        .paragraph(0, &format!("{}{since}: {powers}, {verdict}{unread}", counted(results.len(), "skill")))?;
     let is_grave = |result: &&Audited| result.audit.findings.iter().any(|it| it.severity >= Severity::High);
     let grave = some_of(results.iter().filter(is_grave).map(|result| result.skill.name.as_str()), 5);
     if results.len() > 1 && !grave.is_empty() {
@@ -157,9 +167,8 @@ fn text(results: &[Audited], against: Option<&Path>, is_whole: bool, output: &mu
     let more = findings()
         .max_by_key(|finding| finding.severity)
         .map(|worst| format!(" For more on a rule: jeito explain {}", worst.rule));
-    writeln!(
-        output.stdout,
-        "An audit lists what it recognises, and can miss things.{}",
-        more.unwrap_or_default()
+    output.paragraph(
+        0,
+        &format!("An audit lists what it recognises, and can miss things.{}", more.unwrap_or_default()),
     )
 }
