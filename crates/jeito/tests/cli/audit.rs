@@ -79,6 +79,8 @@ fn a_suppression_waits_for_trust_and_lapses_with_any_change() {
     assert!(sandbox.run(&["trust"]).stdout.contains("Our own installer."));
     assert_eq!((status(&["audit"]), status(&["check"])), (0, 0));
     assert_eq!(sandbox.json(&["audit"])["skills"][0]["suppressed"][0]["reason"], "Our own installer.");
+    let page = sandbox.json(&["report", "-o", "-"])["findings"].to_string();
+    assert!(page.contains("Our own installer.") && !page.contains(r#""high""#), "{page}");
 
     sandbox.file(SCRIPT, format!("ls\n{PIPE}"));
     assert_eq!(status(&["audit"]), 0);

@@ -28,7 +28,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
-    let page = Page::new(context, arguments.all)?;
+    let page = Page::new(context, arguments.all, output)?;
     if arguments.output.as_os_str() == "-" {
         return Ok(if output.is_json {
             output.json(&page)

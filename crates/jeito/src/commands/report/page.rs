@@ -1,23 +1,27 @@
 //! What the report shows, gathered from `list`, `check` and `audit`.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use jeito_check::{Severity, Survey};
+use jeito_audit::Audit;
+use jeito_check::{Finding, Severity, Survey};
 use jeito_core::{Budget, Host, Scope, State};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::commands::audit::suppress::Suppressions;
 use crate::commands::overview::{Row, View, rows};
 use crate::config::Config;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::output::Output;
 use crate::output::text::one_line;
 
 /// How many skills get their own part of a budget's bar.
 const LARGEST: usize = 6;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Page {
     project: String,
     version: &'static str,
@@ -68,13 +72,13 @@ struct Cell {
 }
 
 /// A finding, a power, or a file that was not read.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Note {
     skill: String,
     place: String,
     kind: &'static str,
     severity: &'static str,
-    /// For sorting: the higher, the worse.
+    /// For sorting and colour: from 0 for advice to 4 for a critical finding.
     rank: u8,
     text: String,
     hint: String,
@@ -97,13 +101,13 @@ impl Words {
         })
     }
 
-    fn place(&self, path: &Path, line: usize) -> String {
-        self.of(&format!("{}:{line}", path.display()))
+    fn place(&self, path: &Path, line: Option<usize>) -> String {
+        self.of(&format!("{}{}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default()))
     }
 }
 
 impl Page {
-    pub(super) fn new(context: &Context, shows_all: bool) -> Result<Self, Failure> {
+    pub(super) fn new(context: &Context, shows_all: bool, output: &mut Output) -> Result<Self, Failure> {
         let (environment, hosts) = (&context.environment, context.judged_hosts()?);
         let words = Words { root: environment.project_root(), home: environment.home() };
         let views: Vec<View> = hosts.iter().map(|&host| View::new(context.discover(host), true)).collect();
@@ -116,83 +120,95 @@ impl Page {
             hosts: views.iter().map(|view| budget(view, is_shown)).collect(),
             skills: shown.iter().filter_map(|row| skill_row(row, &views, &words)).collect(),
             others: others.len(),
-            rivals: Vec::new(),
-            findings: Vec::new(),
-            powers: Vec::new(),
-            unread: Vec::new(),
+            ..Self::default()
         };
         let paths = shown.iter().flat_map(|row| {
             row.cells(&views).map(|(view, at)| (&*view.catalog.entries[at].skill.path, &*row.name))
         });
-        let names: HashMap<&Path, &str> = paths.collect();
-        for finding in
-            Survey::new(environment, &hosts, &[]).check(&Config::find(environment)?.policy).findings
-        {
-            let Some(skill) = names
-                .get(&*finding.path)
-                .copied()
-                .or((shows_all || finding.path.starts_with(&words.root)).then_some(""))
-            else {
+        let check = Survey::new(environment, &hosts, &[]).check(&Config::find(environment)?.policy);
+        page.add_check(check.findings, &paths.collect(), shows_all, &words);
+        let skills: Vec<_> = shown.iter().filter_map(|row| Some((&*row.name, row.skill(&views)?))).collect();
+        let roots: Vec<PathBuf> =
+            skills.iter().map(|(_, skill)| skill.dir().unwrap_or(&skill.path).to_owned()).collect();
+        let suppressions = Suppressions::in_force(context, &roots, output)?;
+        let audits: Vec<Audit> = roots.par_iter().map(|root| jeito_audit::audit(root)).collect();
+        for ((name, skill), mut audit) in skills.into_iter().zip(audits) {
+            let dir = skill.path.parent().unwrap_or(&skill.path);
+            let suppressed = suppressions.take_from(&mut audit, dir);
+            page.add_audit(name, dir, &audit, &suppressed, &words);
+        }
+        page.findings.sort_by_key(|note| Reverse(note.rank));
+        Ok(page)
+    }
+
+    /// `names` are those of the skills that are shown, by their files.
+    fn add_check(
+        &mut self,
+        findings: Vec<Finding>,
+        names: &HashMap<&Path, &str>,
+        shows_all: bool,
+        words: &Words,
+    ) {
+        for finding in findings {
+            let name = names.get(&*finding.path).copied();
+            if name.is_none() && !shows_all && !finding.path.starts_with(&words.root) {
                 continue;
-            };
-            let rank = match finding.severity {
-                Severity::Advice => 0,
-                Severity::Warning => 2,
-                Severity::Error => 3,
-            };
-            let (place, text, hint) = (
-                words.place(&finding.path, finding.line),
-                words.of(&finding.message),
-                words.of(&finding.hint),
-            );
-            let list = if finding.rule == "competing-skills" { &mut page.rivals } else { &mut page.findings };
+            }
+            let list = if finding.rule == "competing-skills" { &mut self.rivals } else { &mut self.findings };
             list.push(Note {
-                skill: skill.to_owned(),
-                place,
+                skill: name.unwrap_or_default().to_owned(),
+                place: words.place(&finding.path, Some(finding.line)),
                 kind: finding.rule,
                 severity: finding.severity.name(),
-                rank,
-                text,
-                hint,
+                rank: match finding.severity {
+                    Severity::Advice => 0,
+                    Severity::Warning => 2,
+                    Severity::Error => 3,
+                },
+                text: words.of(&finding.message),
+                hint: words.of(&finding.hint),
             });
         }
-        let skills: Vec<_> = shown.iter().filter_map(|row| Some((&*row.name, row.skill(&views)?))).collect();
-        let audits: Vec<_> = skills
-            .par_iter()
-            .map(|(_, skill)| jeito_audit::audit(skill.dir().unwrap_or(&skill.path)))
-            .collect();
-        for ((name, skill), audit) in skills.into_iter().zip(audits) {
-            let note = |path: &str, line, kind, text: &str| {
-                let place = words.place(&skill.path.with_file_name(path), line);
-                Note {
-                    skill: name.to_owned(),
-                    place,
-                    kind,
-                    severity: "",
-                    rank: 0,
-                    text: words.of(text),
-                    hint: String::new(),
-                }
-            };
-            page.powers
-                .extend(audit.powers.iter().map(|it| note(&it.path, it.line, it.kind.name(), &it.detail)));
-            page.unread.extend(audit.unread.iter().map(|it| note(&it.path, 1, "unread", &it.reason)));
-            page.findings.extend(audit.findings.iter().map(|it| Note {
-                severity: it.severity.name(),
-                rank: it.severity as u8 + 1,
-                hint: it.hint.to_owned(),
-                ..note(&it.path, it.line, it.rule, &it.message)
-            }));
-        }
-        page.findings.sort_by_key(|note| std::cmp::Reverse(note.rank));
-        Ok(page)
+    }
+
+    fn add_audit(
+        &mut self,
+        name: &str,
+        dir: &Path,
+        audit: &Audit,
+        suppressed: &[(jeito_audit::Finding, String)],
+        words: &Words,
+    ) {
+        let note = |path: &str, line, kind, text: &str| Note {
+            skill: name.to_owned(),
+            place: words.place(&dir.join(path), line),
+            kind,
+            text: words.of(text),
+            ..Note::default()
+        };
+        self.powers.extend(audit.powers.iter().map(|power| {
+            let text = format!("{}{}", power.detail, if power.unasked { ", unasked" } else { "" });
+            note(&power.path, Some(power.line), power.kind.name(), &text)
+        }));
+        self.unread
+            .extend(audit.unread.iter().map(|unread| note(&unread.path, None, "unread", &unread.reason)));
+        self.findings.extend(audit.findings.iter().map(|finding| Note {
+            severity: finding.severity.name(),
+            rank: finding.severity as u8 + 1,
+            hint: finding.hint.to_owned(),
+            ..note(&finding.path, Some(finding.line), finding.rule, &finding.message)
+        }));
+        self.findings.extend(suppressed.iter().map(|(finding, reason)| {
+            let text = format!("{}. The project's reason: {reason}", finding.message);
+            Note { severity: "suppressed", ..note(&finding.path, Some(finding.line), finding.rule, &text) }
+        }));
     }
 }
 
 fn budget(view: &View, is_shown: impl Fn(&jeito_core::Skill) -> bool) -> HostBudget {
     let (mut own, others): (Vec<_>, Vec<_>) =
         view.catalog.entries.iter().filter(|entry| entry.needed > 0).partition(|entry| is_shown(entry.skill));
-    own.sort_by_key(|entry| std::cmp::Reverse(entry.needed));
+    own.sort_by_key(|entry| Reverse(entry.needed));
     let rest = own.split_off(own.len().min(LARGEST));
     let group = |label: String, size| Part { label, size, is_skill: false };
     let mut parts = vec![
