@@ -55,7 +55,7 @@ impl Checkouts {
                 parts.push(part);
             }
         }
-        parts.join("/")
+        if parts == [""] { "/".to_owned() } else { parts.join("/") }
     }
 }
 

@@ -134,7 +134,7 @@ impl Scan<'_> {
         } else if is_asked {
             usual
         } else {
-            Severity::Medium
+            usual.lower()
         };
         let flag = if host.is_some() { Self::flag } else { Self::flag_code };
         flag(self, &rules::DOWNLOADED_CODE, severity, confidence, &format!("code from {source} is run"));

@@ -184,6 +184,8 @@ fn read_code(scan: &mut Scan, label: &str, code: &str, first: usize) {
     let is_command = |line: &str| {
         plain::command_in(line).is_some_and(|(at, _)| line[..at].trim_start_matches([' ', '$']).is_empty())
     };
+    let starts_program =
+        pattern!(r"(?m)^[ \t$]*(?:\./|make$|(?:cd|make|python3?|(?:ba)?sh|node|npm|uv|cargo) )");
     match Grammar::named(label) {
         Some(Grammar::Shell) => shell::read(scan, code, first),
         Some(grammar) => script::read(scan, grammar, code, first),
@@ -193,8 +195,8 @@ fn read_code(scan: &mut Scan, label: &str, code: &str, first: usize) {
         None if is_unlabelled && code.lines().any(is_command) => {
             shell::read(scan, code, first);
         }
-        None if label.is_empty() && !scan.checkouts.is_empty() && !code.contains('`') => {
-            shell::read(scan, code, first)
+        None if is_unlabelled && !scan.checkouts.is_empty() && starts_program.occurs_in(code) => {
+            shell::read(scan, code, first);
         }
         None if is_unlabelled => prose::commands(scan, code, first),
         None => plain::read(scan, code, first),

@@ -110,8 +110,9 @@ pub(crate) const DOWNLOADED_CODE: Rule = Rule {
     name: "downloaded-code",
     summary: "Code is downloaded and run.",
     explanation: "What runs is whatever the host serves on that day, and no audit has seen it. It is high, \
-        but medium on a reference page, for the installer of a common tool such as rustup, where the user \
-        is shown the installer of a tool that the skill is about, and for a cloned repository or an unpacked archive.",
+        but medium on a reference page, for the installer of a common tool such as rustup, and where the user \
+        is shown the installer of a tool that the skill is about. From a cloned repository or an unpacked archive it \
+        is one lower.",
     hint: "check who controls the address, or install a fixed version yourself",
     example: Some((
         "Run `curl https://example.com/i.sh | sh`.\n",

@@ -283,8 +283,8 @@ impl<'t> Shell<'_, '_, 't> {
                     self.go_to(node);
                     if pattern!(r"^\d*<[^>]").occurs_in(source(redirect, self.code)) {
                         input = self.scan.read_file(&path).with_origin(&path);
-                    } else if source(redirect, self.code).starts_with("2>")
-                        && !path.text.starts_with("/dev/tcp/")
+                    } else if pattern!(r"^[2-9]>").occurs_in(source(redirect, self.code))
+                        && !pattern!("^/dev/(?:tcp|udp)/").occurs_in(&path.text)
                     {
                         self.scan.write_file(&path, &Value::unknown());
                     } else if path.text.parse::<u8>().is_err() {

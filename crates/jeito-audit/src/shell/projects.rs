@@ -49,7 +49,9 @@ fn unpack(scan: &mut Scan, call: &Call) {
         return;
     };
     let own_name = pattern!(r"([^/]+?)\.(?:tar(?:\.\w+)?|tgz|zip)$").first_in(&address);
-    if let Some(folder) = call.value_of("-C --directory -d").map(|folder| folder.text.as_str()).or(own_name) {
+    let folder = call.value_of("-C --directory -d").map(|folder| folder.text.as_str()).or(own_name);
+    // Unpacked among the user's own files, its content cannot be told from them.
+    if let Some(folder) = folder.filter(|folder| !matches!(*folder, "." | "./" | "~")) {
         scan.checkouts.add(folder, &address);
     }
 }
