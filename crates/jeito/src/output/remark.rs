@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use jeito_check::{Excerpt, Severity};
 use serde_json::Value;
 
-use super::text::inert;
+use super::text::{inert, wrapped};
 use super::{DIM, Output};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -59,7 +59,14 @@ impl Remark<'_> {
             Severity::Advice => Level::INFO,
         };
         let path = output.place(&self.path, None);
-        let title = level.with_name(self.label).primary_title(output.brief(self.message));
+        // The renderer indents each further line to where the first one's text starts.
+        let fitted = |label: &str, text: &str| {
+            let room = Output::columns()
+                .map_or(usize::MAX, |columns| columns.saturating_sub(label.len() + 2).max(20));
+            wrapped(text, room).join("\n")
+        };
+        let heading = format!("{}[{}]", self.label, self.rule);
+        let title = level.with_name(self.label).primary_title(fitted(&heading, &output.brief(self.message)));
         let mut group = Group::with_title(title.id(self.rule));
         let line = self.excerpt.map(|excerpt| (inert(&excerpt.text), excerpt.span.clone()));
         group = match &line {
@@ -73,8 +80,12 @@ impl Remark<'_> {
             None => group.element(Origin::path(path)),
         };
         group = group
-            .elements(note.map(|(name, text)| Level::NOTE.with_name(name).message(text)))
-            .element(Level::HELP.message(format!("{}{more}", output.brief(self.hint))));
+            .elements(note.map(|(name, text)| {
+                Level::NOTE.with_name(name).message(fitted(&format!("    = {name}"), text))
+            }))
+            .element(
+                Level::HELP.message(fitted("    = help", &format!("{}{more}", output.brief(self.hint)))),
+            );
         let renderer = if output.paint.has_colour { Renderer::styled() } else { Renderer::plain() };
         writeln!(
             output.stdout,
