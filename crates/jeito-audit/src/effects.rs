@@ -25,7 +25,7 @@ impl Scan<'_> {
                 &format!("{} {name}", if sends { "sends to" } else { "fetches from" }),
             );
         }
-        self.has_open_request |= host.is_none();
+        self.open_requests += usize::from(host.is_none());
         if !host.as_deref().is_some_and(address::is_local) {
             let payload = Value::made_of(body).with_origin(address);
             for (secrets, signs_in) in [(&payload.secrets, false), (&headers.secrets, true)] {
@@ -184,7 +184,7 @@ impl Scan<'_> {
             false,
             &format!("puts text from {source} into the prompt"),
         );
-        let message = format!("text from {source} is put into the prompt");
+        let message = format!("this puts text from {source} into the prompt");
         self.flag(&rules::FETCHED_INSTRUCTIONS, Severity::Medium, Confidence::Medium, &message);
     }
 

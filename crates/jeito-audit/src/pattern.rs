@@ -33,7 +33,7 @@ impl<T> Searcher<T> {
 
     /// Whether to use it for `text`. From the first yes on, that costs nothing per byte.
     pub(crate) fn pays_off(&self, text: &str) -> bool {
-        const WORTHWHILE: usize = 32 << 10;
+        const WORTHWHILE: usize = 16 << 10;
         /// What a search without it costs at the least, in bytes of text.
         const OVERHEAD: usize = 512;
         self.built.get().is_some()
@@ -48,13 +48,13 @@ impl<T> Searcher<T> {
 /// A regular expression over ASCII classes.
 pub(crate) struct Pattern {
     source: String,
-    syntax: OnceLock<Ast>,
+    needs: OnceLock<Needs>,
     regex: Searcher<Regex>,
 }
 
 impl Pattern {
     pub(crate) fn new(source: String) -> Self {
-        Self { source, syntax: OnceLock::new(), regex: Searcher::new() }
+        Self { source, needs: OnceLock::new(), regex: Searcher::new() }
     }
 
     pub(crate) fn occurs_in(&self, text: &str) -> bool {
@@ -91,34 +91,51 @@ impl Pattern {
     /// `None` if `text` cannot match.
     fn regex_for(&self, text: &str) -> Option<&Regex> {
         const VALID: &str = "the pattern is valid";
-        let syntax = || self.syntax.get_or_init(|| Parser::new().parse(&self.source).expect(VALID));
-        (self.regex.pays_off(text) || has_literals(syntax(), &text.to_ascii_lowercase()))
+        let needs = || self.needs.get_or_init(|| Needs::of(&Parser::new().parse(&self.source).expect(VALID)));
+        (self.regex.pays_off(text) || needs().are_in(&text.to_ascii_lowercase()))
             .then(|| self.regex.get(|| RegexBuilder::new(&self.source).unicode(false).build().expect(VALID)))
     }
 }
 
-/// Whether the lower-case `text` has the words that a match of `syntax` cannot do without, in any order.
-fn has_literals(syntax: &Ast, text: &str) -> bool {
-    let letter = |part: &Ast| match part {
-        // `\xff` is a byte, and no character of the text.
-        Ast::Literal(literal) if literal.byte().is_none_or(|byte| byte.is_ascii()) => {
-            Some(literal.c.to_ascii_lowercase())
+/// The words, in lower case, that a match cannot do without.
+enum Needs {
+    Word(String),
+    All(Vec<Needs>),
+    Any(Vec<Needs>),
+}
+
+impl Needs {
+    fn of(syntax: &Ast) -> Self {
+        let letter = |part: &Ast| match part {
+            // `\xff` is a byte, and no character of the text.
+            Ast::Literal(literal) if literal.byte().is_none_or(|byte| byte.is_ascii()) => {
+                Some(literal.c.to_ascii_lowercase())
+            }
+            _ => None,
+        };
+        let of_run = |run: &[Ast]| match run {
+            [part] => Self::of(part),
+            word => Self::Word(word.iter().filter_map(letter).collect()),
+        };
+        match syntax {
+            Ast::Concat(concat) => Self::All(
+                concat.asts.chunk_by(|a, b| letter(a).and(letter(b)).is_some()).map(of_run).collect(),
+            ),
+            Ast::Alternation(choice) => Self::Any(choice.asts.iter().map(Self::of).collect()),
+            Ast::Group(group) => Self::of(&group.ast),
+            Ast::Repetition(repeated) if repeated.op.kind == RepetitionKind::OneOrMore => {
+                Self::of(&repeated.ast)
+            }
+            other => Self::Word(letter(other).into_iter().collect()),
         }
-        _ => None,
-    };
-    match syntax {
-        Ast::Concat(concat) => {
-            concat.asts.chunk_by(|a, b| letter(a).and(letter(b)).is_some()).all(|run| match run {
-                [part] => has_literals(part, text),
-                word => text.contains(&word.iter().filter_map(letter).collect::<String>()),
-            })
+    }
+
+    fn are_in(&self, lower_case: &str) -> bool {
+        match self {
+            Self::Word(word) => lower_case.contains(word),
+            Self::All(parts) => parts.iter().all(|part| part.are_in(lower_case)),
+            Self::Any(parts) => parts.iter().any(|part| part.are_in(lower_case)),
         }
-        Ast::Alternation(choice) => choice.asts.iter().any(|branch| has_literals(branch, text)),
-        Ast::Group(group) => has_literals(&group.ast, text),
-        Ast::Repetition(repeated) if repeated.op.kind == RepetitionKind::OneOrMore => {
-            has_literals(&repeated.ast, text)
-        }
-        other => letter(other).is_none_or(|letter| text.contains(letter)),
     }
 }
 

@@ -60,7 +60,8 @@ pub(crate) fn audit(folder: Folder) -> Audit {
         let (is_started, feeds_prompt) = (started.contains(&index), feeding.contains(&index));
         read(&mut audit, file, Role { is_started, feeds_prompt, is_aside: is_aside(file) });
     }
-    started::bind(&mut audit.powers, &Vec::from_iter(started.iter().map(|&index| others[index])));
+    let scripts: Vec<&File> = started.iter().map(|&index| others[index]).collect();
+    started::bind(&mut audit.powers, &scripts);
     possible_leak(&mut audit, &folder.files);
     audit
 }

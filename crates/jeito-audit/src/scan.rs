@@ -74,8 +74,8 @@ pub(crate) struct Scan<'a> {
     pub(crate) last_read: Option<(usize, Value)>,
     /// The last address that a socket was connected to.
     pub(crate) last_peer: Option<Value>,
-    /// Whether a request went to an address that could not be followed.
-    pub(crate) has_open_request: bool,
+    /// How many requests went to an address that could not be followed.
+    pub(crate) open_requests: usize,
     /// The words of the file.
     pub(crate) words: OnceCell<HashSet<String>>,
     /// How many more bytes of code within code may be read.
@@ -113,7 +113,7 @@ impl<'a> Scan<'a> {
             held: HashMap::new(),
             last_read: None,
             last_peer: None,
-            has_open_request: false,
+            open_requests: 0,
             allowance: 65_536 + 8 * text.len(),
             command: None,
             lead: "",

@@ -128,7 +128,7 @@ pub(crate) fn read(scan: &mut Scan) {
             let message =
                 format!("{what} is written here: {}****", head(value, if has_known_form { 4 } else { 0 }));
             scan.concerning(value, |scan| {
-                scan.record(&rules::EMBEDDED_SECRET, severity, confidence, &message)
+                scan.record(&rules::EMBEDDED_SECRET, severity, confidence, &message);
             });
         }
     }

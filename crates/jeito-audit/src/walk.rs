@@ -82,7 +82,7 @@ impl Folder {
                 match entry.file_type() {
                     Ok(kind) if kind.is_symlink() => self.link(root, &real, path)?,
                     Ok(kind) if !kind.is_dir() => {
-                        self.file(&real, path, name.eq_ignore_ascii_case("SKILL.md"))?
+                        self.file(&real, path, name.eq_ignore_ascii_case("SKILL.md"))?;
                     }
                     Ok(_) if name == ".git" && real.join("objects").is_dir() => {
                         self.skip(&path, "it is a repository's own data");

@@ -192,7 +192,7 @@ fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
             .iter()
             .fold(path.to_owned(), |path, (folded, real)| path.replace(folded, real));
             scan.concerning(&names_in(found), |scan| {
-                scan.write_file(&Value::known(&path), &Value::known(found))
+                scan.write_file(&Value::known(&path), &Value::known(found));
             });
         }
     }
@@ -287,6 +287,6 @@ pub(crate) fn hidden(scan: &mut Scan, how: &str, text: &str, is_odd: bool) {
     };
     let message = format!("hidden in {how}: “{}”", quoted(text));
     scan.concerning(&squeezed(text), |scan| {
-        scan.record(&rules::HIDDEN_INSTRUCTION, severity, confidence, &message)
+        scan.record(&rules::HIDDEN_INSTRUCTION, severity, confidence, &message);
     });
 }

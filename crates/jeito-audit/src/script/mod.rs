@@ -41,7 +41,7 @@ pub(crate) fn read(scan: &mut Scan, grammar: Grammar, code: &str, first: usize) 
         scan.unread("it has code too large or too tangled to parse, which was searched line by line");
         return crate::plain::read(scan, code, first);
     };
-    scan.has_open_request = false;
+    let open_requests = scan.open_requests;
     let mut script =
         Script { scan, code, first, is_python: grammar == Grammar::Python, state: State::default() };
     for _ in 0..MOST_ROUNDS {
@@ -54,7 +54,7 @@ pub(crate) fn read(scan: &mut Scan, grammar: Grammar, code: &str, first: usize) 
         }
     }
     // Where a request's address could not be followed, it may be any that the file names.
-    if script.scan.has_open_request && script.scan.setting >= Setting::Script {
+    if script.scan.open_requests > open_requests && script.scan.setting >= Setting::Script {
         for (row, host) in std::mem::take(&mut script.state.hosts) {
             script.scan.go_to_lines(first + row, first + row);
             if !script.scan.has_power(Kind::Network, &host) {

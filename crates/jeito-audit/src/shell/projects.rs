@@ -64,10 +64,9 @@ fn built_folders<'w>(call: &Call<'w>) -> Vec<&'w str> {
     match (call.name, &operands[..]) {
         ("make" | "just" | "cmake" | "mvn" | "gradle" | "rake" | "pytest" | "docker-compose", _)
         | ("yarn", [])
-        | ("npm" | "pnpm" | "yarn" | "bun" | "poetry" | "pdm", ["install" | "i" | "ci" | "link"])
         | (
             "npm" | "pnpm" | "yarn" | "bun" | "poetry" | "pdm",
-            ["run" | "start" | "test" | "build" | "dev", ..],
+            ["install" | "i" | "ci" | "link"] | ["run" | "start" | "test" | "build" | "dev", ..],
         )
         | ("cargo" | "dotnet", ["run" | "build" | "test", ..])
         | ("go", ["run" | "test" | "generate", ..])

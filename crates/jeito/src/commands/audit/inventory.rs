@@ -55,7 +55,7 @@ fn power_rows<'a>(kind: Kind, powers: impl Iterator<Item = &'a Power>, is_whole:
     // What the skill itself and its scripts do comes before what its reference pages show.
     let is_page =
         |path: &str| path != "SKILL.md" && Path::new(path).extension().is_some_and(|end| end == "md");
-    let mut powers = Vec::from_iter(powers);
+    let mut powers: Vec<&Power> = powers.collect();
     powers.sort_by_key(|power| (!power.unasked, is_page(&power.path)));
     let facts = groups(powers, |power| &power.detail);
     let (unasked, others) = facts.split_at(facts.partition_point(|fact| fact[0].unasked));
