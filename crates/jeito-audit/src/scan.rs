@@ -147,11 +147,6 @@ impl<'a> Scan<'a> {
         (tail(before, 600), head(after, 600))
     }
 
-    /// Whether any command may matter, since it may run or send a file whose origin is known.
-    pub(crate) fn follows_files(&self) -> bool {
-        !self.written.is_empty() || !self.checkouts.is_empty()
-    }
-
     pub(crate) fn has_power(&self, kind: Kind, subject: &str) -> bool {
         let unasked = self.setting == Setting::Unasked;
         [false, true]

@@ -208,7 +208,7 @@ fn names_in(phrase: &str) -> String {
 
 /// Reads the commands in a paragraph: its code spans, and those that stand bare.
 pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
-    if scan.checkouts.is_empty() && !shell::may_matter(text) {
+    if !shell::may_matter(text) && !shell::may_use_project(scan, text) {
         return;
     }
     let lines = crate::text::Lines::new(text);
@@ -223,7 +223,7 @@ pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
             (line[..at].matches('`').count() % 2 == 0).then_some((start + at, command))
         });
     for (at, code) in marked.chain(bare) {
-        if !scan.follows_files() && !shell::may_matter(code) {
+        if !shell::is_worth_parsing(scan, code) {
             continue;
         }
         let (place, is_cell) = (at..at + code.len(), text.trim_start().starts_with('|'));

@@ -12,6 +12,7 @@ use tree_sitter::Node;
 
 pub(crate) use self::packages::install;
 pub(crate) use self::programs::run;
+pub(crate) use self::projects::may_use_project;
 use crate::pattern::pattern;
 use crate::scan::Scan;
 use crate::syntax::{DEEPEST, Grammar, children, source};
@@ -31,6 +32,11 @@ pub(crate) fn may_matter(code: &str) -> bool {
     .occurs_in(code)
 }
 
+/// Whether `code` may matter by itself, or by using a file or folder whose origin is known.
+pub(crate) fn is_worth_parsing(scan: &Scan, code: &str) -> bool {
+    !scan.written.is_empty() || may_matter(code) || may_use_project(scan, code)
+}
+
 /// `text` as one word.
 pub(crate) fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
@@ -43,7 +49,7 @@ pub(crate) fn read(scan: &mut Scan, code: &str, first: usize) {
 
 /// As [`read`]. What `code` leaves unknown has the origin of `outer`.
 pub(crate) fn read_with(scan: &mut Scan, code: &str, first: usize, outer: &Value) {
-    if !outer.has_origin() && !scan.follows_files() && !may_matter(code) {
+    if !outer.has_origin() && !is_worth_parsing(scan, code) {
         return;
     }
     if let Some((at, _)) = pattern!(r"(?m)(?:^|[;&] *)[ \t]*:\(\) *\{ *: *\| *: *& *\}").all_in(code).next() {

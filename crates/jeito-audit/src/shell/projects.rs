@@ -7,6 +7,16 @@ use crate::scan::{Scan, Setting};
 use crate::text::base_name;
 use crate::value::Value;
 
+/// Whether `code` may enter, build or run one of the projects that the file has fetched.
+pub(crate) fn may_use_project(scan: &Scan, code: &str) -> bool {
+    let uses = pattern!(
+        r#"(?mx) (?: ^ | [;&|(`] | sudo\ ) [\ \t$]* [\w.~${}"-]* /
+        | (?: ^ | [\s;&|(`] ) (?: cd | pushd | popd | source | \. | c?make | just | mvn | gradle | rake | pytest | docker | podman | p?npm | yarn
+            | bun | poetry | pdm | uv | cargo | dotnet | go | (?:ba|z)?sh | python[\d.]* | node | deno | ruby | perl | php ) (?: [\s`;-] | $ )"#
+    );
+    !scan.checkouts.is_empty() && uses.occurs_in(code)
+}
+
 pub(super) fn read(scan: &mut Scan, call: &Call) {
     match call.name {
         "cd" | "pushd" | "set-location" => {
