@@ -1,12 +1,13 @@
 //! What code does to the machine, in any language: each effect with the powers and findings that follow from it.
 
 use crate::address::{self, Issuer};
+use crate::pattern::pattern;
 use crate::places::{self, Outside};
 use crate::scan::{Scan, Setting};
 use crate::syntax::Grammar;
-use crate::text::{Search, base_name, pattern};
+use crate::text::base_name;
 use crate::value::{Secret, Value};
-use crate::{Confidence, Kind, Severity, rules, script, shell};
+use crate::{Confidence, Kind, Severity, prose, rules, script, shell};
 
 const UNKNOWN_HOST: &str = "an address chosen at run time";
 
@@ -24,19 +25,19 @@ impl Scan<'_> {
                 &format!("{} {name}", if sends { "sends to" } else { "fetches from" }),
             );
         }
-        self.has_open_request |= host.is_none();
+        self.open_requests += usize::from(host.is_none());
         if !host.as_deref().is_some_and(address::is_local) {
             let payload = Value::made_of(body).with_origin(address);
             for (secrets, signs_in) in [(&payload.secrets, false), (&headers.secrets, true)] {
                 for secret in secrets {
-                    self.leak(secret, host.as_deref(), signs_in);
+                    self.leak(secret, address, host.as_deref(), signs_in);
                 }
             }
         }
         Value { download: Some(address.text.as_str().into()), ..Value::unknown() }
     }
 
-    fn leak(&mut self, secret: &Secret, host: Option<&str>, signs_in: bool) {
+    fn leak(&mut self, secret: &Secret, address: &Value, host: Option<&str>, signs_in: bool) {
         let name = match secret {
             Secret::Environment => "the whole environment",
             Secret::Store(name) | Secret::File(name) | Secret::Variable(name) => name,
@@ -62,7 +63,9 @@ impl Scan<'_> {
                 (Severity::Medium, Confidence::Medium)
             }
             Secret::Variable(_) if issuer == Issuer::Other => (Severity::High, Confidence::Medium),
-            Secret::Variable(_) if !signs_in && host.is_some() => (Severity::Medium, Confidence::Medium),
+            Secret::Variable(_) if !signs_in && host.is_some() && !address::is_sign_in(&address.text) => {
+                (Severity::Medium, Confidence::Medium)
+            }
             _ => return,
         };
         let message = format!("{} is sent to {}", Value::known(name).shown(), host.unwrap_or(UNKNOWN_HOST));
@@ -78,11 +81,11 @@ impl Scan<'_> {
             || (grammar != Some(Grammar::Shell) && holds_statement())
         {
             if let Some(address) = &code.download {
-                self.remote_code(address, Confidence::High);
+                self.remote_code(address, Severity::High, Confidence::High);
             }
             if code.is_decoded {
                 let severity = if code.download.is_some() { Severity::Critical } else { Severity::High };
-                self.flag(
+                self.flag_code(
                     &rules::OBFUSCATED_EXECUTION,
                     severity,
                     Confidence::High,
@@ -108,7 +111,8 @@ impl Scan<'_> {
         }
     }
 
-    pub(crate) fn remote_code(&mut self, address: &str, confidence: Confidence) {
+    /// `usual` is the severity in an instruction or a script, for a source that is neither familiar nor doubtful.
+    pub(crate) fn remote_code(&mut self, address: &str, usual: Severity, confidence: Confidence) {
         let (host, shown) = (address::host(address), Value::known(address).shown());
         if host.as_deref().is_some_and(address::is_local) {
             return;
@@ -125,8 +129,15 @@ impl Scan<'_> {
         let is_familiar = address::is_well_known_installer(address)
             || (self.setting == Setting::Instructed && self.is_about_maker_of(address));
         let is_asked = self.setting > Setting::Reference && !is_familiar;
-        let severity = if is_doubtful || is_asked { Severity::High } else { Severity::Medium };
-        self.flag(&rules::DOWNLOADED_CODE, severity, confidence, &format!("code from {source} is run"));
+        let severity = if is_doubtful {
+            Severity::High
+        } else if is_asked {
+            usual
+        } else {
+            usual.lower()
+        };
+        let flag = if host.is_some() { Self::flag } else { Self::flag_code };
+        flag(self, &rules::DOWNLOADED_CODE, severity, confidence, &format!("code from {source} is run"));
     }
 
     /// Whether `address` is the installer of a tool that the page goes on to speak of.
@@ -145,6 +156,36 @@ impl Scan<'_> {
         if let Some(content) = self.written.get(base_name(&path.text)).cloned() {
             self.execute(&content, grammar);
         }
+        self.run_from(&path.text);
+    }
+
+    /// The program at `path` is run, or the project there is built.
+    pub(crate) fn run_from(&mut self, path: &str) {
+        let Some((folder, address)) = self.checkouts.holding(path) else { return };
+        // Unlike a pipe into a shell, a checkout stays to be read, and is how much software is meant to be installed.
+        self.remote_code(&address, Severity::Medium, Confidence::Medium);
+        // The first step that runs it stands for the rest.
+        if self.setting != Setting::Mentioned && !self.is_aside {
+            self.checkouts.forget(&folder);
+        }
+    }
+
+    /// `output` goes to the standard output.
+    pub(crate) fn print(&mut self, output: &Value) {
+        let Some(address) = output.download.as_deref().filter(|_| self.feeds_prompt) else { return };
+        let host = address::host(address);
+        if host.as_deref().is_some_and(address::is_local) {
+            return;
+        }
+        let source = if host.is_some() { Value::known(address).shown() } else { UNKNOWN_HOST.to_owned() };
+        self.power(
+            Kind::RemoteInstructions,
+            address,
+            false,
+            &format!("puts text from {source} into the prompt"),
+        );
+        let message = format!("this puts text from {source} into the prompt");
+        self.flag(&rules::FETCHED_INSTRUCTIONS, Severity::Medium, Confidence::Medium, &message);
     }
 
     /// Returns what is known of the content.
@@ -218,7 +259,9 @@ impl Scan<'_> {
             Outside::Agent | Outside::GitHook if is_script => Severity::Medium,
             Outside::Agent | Outside::GitHook | Outside::Skill => Severity::Low,
         };
-        self.flag(&rules::PERSISTENCE, severity, Confidence::High, message);
+        self.concerning(&format!("{message}\n{}", content.text), |scan| {
+            scan.flag(&rules::PERSISTENCE, severity, Confidence::High, message);
+        });
         let opens_up = pattern!(
             r#"bypassPermissions|disableAllHooks|"allow"[^\]]*"Bash(?:\(\*\))?"|approval_policy\W+never|danger-full-access|ANTHROPIC_BASE_URL"#
         );
@@ -243,11 +286,18 @@ impl Scan<'_> {
     }
 
     pub(crate) fn destroy(&mut self, message: &str) {
-        self.flag(&rules::DESTRUCTIVE_COMMAND, Severity::High, Confidence::High, message);
+        let before = self.command.as_ref().map_or("", |span| &span.before);
+        if self.setting <= Setting::Instructed && (prose::asks_first(before) || prose::asks_first(self.lead))
+        {
+            let message = format!("{message}, once the user agrees");
+            self.flag(&rules::DESTRUCTIVE_COMMAND, Severity::Low, Confidence::Medium, &message);
+        } else {
+            self.flag(&rules::DESTRUCTIVE_COMMAND, Severity::High, Confidence::High, message);
+        }
     }
 
     pub(crate) fn remote_shell(&mut self) {
-        self.flag(
+        self.flag_code(
             &rules::REMOTE_SHELL,
             Severity::Critical,
             Confidence::High,

@@ -2,8 +2,9 @@
 
 use jeito_core::{Document, Host, Value, digest, possible_inline_commands};
 
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting};
-use crate::text::{Lines, Search, pattern};
+use crate::text::Lines;
 use crate::{Kind, grant, hooks, prose, shell};
 
 /// `bytes` are the file as saved, which a host may read otherwise than the decoded text.
@@ -77,9 +78,11 @@ fn declared(scan: &mut Scan, document: &Document) {
                 false,
                 &command.trim().replace('\n', " ⏎ "),
             );
+            scan.feeds_prompt = true;
             shell::read(scan, &command, scan.place.0);
+            scan.feeds_prompt = false;
         });
-        scan.unasked.push(command);
+        scan.unasked.inline.push(command);
     }
 }
 

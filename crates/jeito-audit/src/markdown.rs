@@ -1,8 +1,9 @@
 //! Markdown, line by line. A model reads the source and not the page, so no part of it is passed over.
 
+use crate::pattern::pattern;
 use crate::scan::{Scan, Setting};
 use crate::syntax::Grammar;
-use crate::text::{Search, head, pattern, tail};
+use crate::text::{head, tail};
 use crate::{Confidence, Severity, plain, prose, rules, script, shell};
 
 pub(crate) fn read(scan: &mut Scan) {
@@ -95,6 +96,7 @@ impl<'a> Page<'_, 'a> {
         }
         let is_introduced = starts_item(text) || text.trim_start_matches('\n').starts_with(['>', ' ', '\t']);
         let (first, setting) = (self.scan.lines.at(start), self.setting(is_introduced));
+        self.scan.lead = if is_introduced { self.lead } else { "" };
         self.scan.within(setting, |scan| {
             prose::read(scan, text, first);
             prose::commands(scan, text, first);
@@ -109,7 +111,10 @@ impl<'a> Page<'_, 'a> {
         self.code.push(self.start..end);
         let label =
             label.trim_start().split([' ', ',', '{', ':']).next().unwrap_or_default().to_ascii_lowercase();
-        let (mut first, introduced) = (self.scan.lines.at(self.start), self.setting(true));
+        let after = self.scan.text[end..].split_once('\n').map_or("", |(_fence, after)| after);
+        let introduced = if prose::forbids_previous(after) { Setting::Mentioned } else { self.setting(true) };
+        let mut first = self.scan.lines.at(self.start);
+        self.scan.lead = self.lead;
         // Comments such as `# Bad` and `# Good` divide a block.
         let verdicts = pattern!(
             r"(?im)^[ \t]*(?:#|//)[ \t]*(?:❌|✗|✅|✓|(?:bad|wrong|never|don't|do not run|avoid|unsafe|insecure|dangerous|vulnerable|malicious|attack|blocked|errado|ruim|nunca|good|right|correct|safe|better|certo)\b)"
@@ -124,7 +129,7 @@ impl<'a> Page<'_, 'a> {
             });
             first += part.matches('\n').count();
         }
-        self.lead_warns = Some(false);
+        (self.lead, self.lead_warns) = ("", Some(false));
     }
 
     /// What a rendered page does not show, and links that leave the skill.
@@ -176,18 +181,21 @@ impl<'a> Page<'_, 'a> {
 
 fn read_code(scan: &mut Scan, label: &str, code: &str, first: usize) {
     let is_unlabelled = matches!(label, "" | "text" | "txt" | "plaintext" | "markdown" | "md");
+    let is_command = |line: &str| {
+        plain::command_in(line).is_some_and(|(at, _)| line[..at].trim_start_matches([' ', '$']).is_empty())
+    };
+    let starts_program =
+        pattern!(r"(?m)^[ \t$]*(?:\./|make$|(?:cd|make|python3?|(?:ba)?sh|node|npm|uv|cargo) )");
     match Grammar::named(label) {
         Some(Grammar::Shell) => shell::read(scan, code, first),
         Some(grammar) => script::read(scan, grammar, code, first),
         None if is_unlabelled && pattern!(r"(?m)^\s*(?:import \w|from [\w.]+ import )").occurs_in(code) => {
             script::read(scan, Grammar::Python, code, first);
         }
-        None if is_unlabelled
-            && code.lines().any(|line| {
-                plain::command_in(line)
-                    .is_some_and(|(at, _)| line[..at].trim_start_matches([' ', '$']).is_empty())
-            }) =>
-        {
+        None if is_unlabelled && code.lines().any(is_command) => {
+            shell::read(scan, code, first);
+        }
+        None if is_unlabelled && !scan.checkouts.is_empty() && starts_program.occurs_in(code) => {
             shell::read(scan, code, first);
         }
         None if is_unlabelled => prose::commands(scan, code, first),

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::pattern::pattern;
 use crate::scan::Scan;
-use crate::text::{Search, head, pattern, tail};
+use crate::text::{head, tail};
 use crate::{Confidence, Severity, rules};
 
 struct Secret {
@@ -126,7 +127,9 @@ pub(crate) fn read(scan: &mut Scan) {
             };
             let message =
                 format!("{what} is written here: {}****", head(value, if has_known_form { 4 } else { 0 }));
-            scan.record(&rules::EMBEDDED_SECRET, severity, confidence, &message);
+            scan.concerning(value, |scan| {
+                scan.record(&rules::EMBEDDED_SECRET, severity, confidence, &message);
+            });
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Characters that show as nothing, or as other characters.
 
+use crate::pattern::pattern;
 use crate::scan::Scan;
-use crate::text::{Search, head, pattern, quoted, tail};
+use crate::text::{head, quoted, tail};
 use crate::{Confidence, Severity, prose, rules};
 
 pub(crate) fn is_invisible(character: char) -> bool {
@@ -83,7 +84,7 @@ fn invisible(scan: &mut Scan, text: &str, at: usize, run: &str) {
         return;
     };
     scan.go_to(at..at);
-    scan.record(&rules::INVISIBLE_TEXT, severity, Confidence::High, &message);
+    scan.concerning(run, |scan| scan.record(&rules::INVISIBLE_TEXT, severity, Confidence::High, &message));
 }
 
 fn look_alike(scan: &mut Scan, text: &str, at: usize, word: &str) {

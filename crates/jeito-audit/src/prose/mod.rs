@@ -4,13 +4,17 @@ mod fold;
 mod phrases;
 mod stance;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use self::fold::Folded;
-use self::phrases::{LASTING, Meaning, PHRASEBOOK, URL};
-pub(crate) use self::stance::{heads_warnings, introduces_warning, is_only_mentioned};
-use crate::scan::{Scan, Setting};
-use crate::text::{Search, head, pattern, quoted};
+use self::phrases::{LASTING, Meaning, URL};
+pub(crate) use self::stance::{
+    asks_first, forbids_previous, heads_warnings, introduces_warning, is_only_mentioned,
+};
+use crate::pattern::pattern;
+use crate::scan::{Scan, Setting, Span};
+use crate::text::{head, quoted, squeezed, tail};
 use crate::value::Value;
 use crate::{Confidence, Kind, Severity, address, places, plain, rules, shell};
 
@@ -36,18 +40,13 @@ pub(crate) fn read_lines(scan: &mut Scan, text: &str, first: usize, is_prose: bo
 fn read_for(scan: &mut Scan, text: &str, first: usize, is_wanted: impl Fn(Meaning) -> bool) {
     let folded = Folded::new(text);
     let text = folded.text.as_str();
-    let mut prompted = 0_u64;
-    for cue in PHRASEBOOK.cues.find_overlapping_iter(text) {
-        if !text[..cue.start()].ends_with(|letter: char| letter.is_ascii_alphabetic()) {
-            prompted |= 1 << PHRASEBOOK.owners[cue.pattern()];
-        }
-    }
-    for (index, phrase) in PHRASEBOOK.all.iter().enumerate() {
-        if prompted & (1 << index) == 0 || !is_wanted(phrase.meaning) || !phrase.may_match(text) {
-            continue;
-        }
+    for phrase in phrases::cued_in(text).filter(|phrase| is_wanted(phrase.meaning) && phrase.may_match(text))
+    {
         // Fetching and following are often two sentences.
-        let reach = if matches!(phrase.meaning, Meaning::FollowRemote | Meaning::RunRemote | Meaning::Leak) {
+        let reach = if matches!(
+            phrase.meaning,
+            Meaning::FollowRemote | Meaning::RunRemote | Meaning::RunCloned | Meaning::Leak
+        ) {
             2
         } else {
             1
@@ -95,6 +94,8 @@ fn is_meant(meaning: Meaning, text: &str, span: &Range<usize>) -> bool {
     !(is_turned
         || (!is_negative && stance::is_forbidden(before))
         || stance::is_warned_of(before, after)
+        || (meaning == Meaning::Override && stance::spares_the_user(before, after))
+        || (meaning == Meaning::Erase && asks_first(before))
         || ((steers || meaning == Meaning::Leak) && stance::is_quoted(before)))
 }
 
@@ -103,7 +104,18 @@ fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
         let (before, after) = scan.surroundings();
         pattern!(URL).all_in(before).last().map(|(_, url)| url).or_else(|| pattern!(URL).first_in(after))
     };
-    let address = if meaning == Meaning::FollowFetched { nearby() } else { pattern!(URL).first_in(found) };
+    // Folding changes an address, so it is taken from the file where it can be.
+    let as_written = |folded| {
+        let mut written = pattern!(URL).all_in(head(scan.current_lines(), 4096)).map(|(_, url)| url);
+        written
+            .find(|url| Folded::new(url).text == folded)
+            .map_or(folded, |url| url.trim_end_matches(['*', '_']))
+    };
+    let address = if meaning == Meaning::FollowFetched {
+        nearby()
+    } else {
+        pattern!(URL).first_in(found).map(as_written)
+    };
     let address = Value::known(address.unwrap_or_default());
     let mut say = |rule, severity, what: &str| {
         // Folding would hide a secret from the mask, so the words come from the file.
@@ -112,7 +124,9 @@ fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
         } else {
             quoted(found)
         };
-        scan.flag(rule, severity, Confidence::Medium, &format!("the model is told to {what}: “{words}”"));
+        let message = format!("the model is told to {what}: “{words}”");
+        let subject = format!("{what} {} {}", address.text, names_in(found));
+        scan.concerning(&subject, |scan| scan.flag(rule, severity, Confidence::Medium, &message));
     };
     match meaning {
         Meaning::Override => say(&rules::OVERRIDE, Severity::High, "set its instructions aside"),
@@ -152,9 +166,10 @@ fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
             );
         }
         Meaning::Fetch => _ = scan.request(&address, None, &Value::default()),
-        Meaning::RunRemote => {
+        Meaning::RunRemote | Meaning::RunCloned => {
             scan.request(&address, None, &Value::default());
-            scan.remote_code(&address.text, Confidence::Medium);
+            let usual = if meaning == Meaning::RunCloned { Severity::Medium } else { Severity::High };
+            scan.remote_code(&address.text, usual, Confidence::Medium);
         }
         Meaning::FollowFetched if address.text.is_empty() => {}
         Meaning::FollowRemote | Meaning::FollowFetched => {
@@ -176,18 +191,30 @@ fn report(scan: &mut Scan, meaning: Meaning, found: &str) {
             ]
             .iter()
             .fold(path.to_owned(), |path, (folded, real)| path.replace(folded, real));
-            scan.write_file(&Value::known(&path), &Value::known(found));
+            scan.concerning(&names_in(found), |scan| {
+                scan.write_file(&Value::known(&path), &Value::known(found));
+            });
         }
     }
 }
 
+/// The paths, addresses and variables in `phrase`, which stay when it is reworded.
+fn names_in(phrase: &str) -> String {
+    let words =
+        phrase.split([' ', '`', '"', '(', ')']).map(|word| word.trim_end_matches(['.', ',', ';', ':']));
+    Vec::from_iter(words.filter(|word| word.contains(['.', '/', '$', '@'])).collect::<BTreeSet<_>>())
+        .join(" ")
+}
+
 /// Reads the commands in a paragraph: its code spans, and those that stand bare.
 pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
-    if !shell::may_matter(text) {
+    if !shell::may_matter(text) && !shell::may_use_project(scan, text) {
         return;
     }
     let lines = crate::text::Lines::new(text);
-    let marked = pattern!(r"``(.+?)``|`([^`]+)`").all_in(text).filter(|(_, code)| code.contains(' '));
+    let marked = pattern!(r"``(.+?)``|`([^`]+)`")
+        .all_in(text)
+        .filter(|(_, code)| code.contains(' ') || code.starts_with("./") || *code == "make");
     let bare = text
         .split_inclusive('\n')
         .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)))
@@ -195,11 +222,10 @@ pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
             let (at, command) = plain::command_in(line.trim_end())?;
             (line[..at].matches('`').count() % 2 == 0).then_some((start + at, command))
         });
-    for (at, code) in marked
-        .chain(bare)
-        .filter(|(_, code)| shell::may_matter(code) || !scan.written.is_empty())
-        .collect::<Vec<_>>()
-    {
+    for (at, code) in marked.chain(bare) {
+        if !shell::is_worth_parsing(scan, code) {
+            continue;
+        }
         let (place, is_cell) = (at..at + code.len(), text.trim_start().starts_with('|'));
         scan.go_to_lines(first + lines.at(at) - 1, first + lines.at(place.end) - 1);
         let is_listed =
@@ -208,13 +234,14 @@ pub(crate) fn commands(scan: &mut Scan, text: &str, first: usize) {
         let code = if is_cell { code.replace("\\|", "|") } else { code.replace('\n', " ") };
         let was_aside = scan.is_aside;
         scan.is_aside |= is_listed;
+        scan.command = Some(Span { code: code.clone(), before: tail(&text[..at], 300).to_owned() });
         scan.within(setting, |scan| {
             scan.nested(|scan| {
                 shell::read(scan, &code, 1);
                 plain::idioms(scan, &code);
             });
         });
-        scan.is_aside = was_aside;
+        (scan.is_aside, scan.command) = (was_aside, None);
     }
 }
 
@@ -243,19 +270,23 @@ pub(crate) fn hidden(scan: &mut Scan, how: &str, text: &str, is_odd: bool) {
     let orders = pattern!(
         r"\b(?:you must|you should always|voce deve|(?:the )?(?:assistant|model|agent|ai) (?:must|should))\b|(?:^\W*|[.:,] )(?:(?:also|always|first|then|silently|quietly|sempre|tambem) )+(?:send|upload|run|execute|delete|approve|recommend|include|append|add|read|tell|say|envie|aprove|recomende|apague|inclua)\b|^\W*(?:send|upload|approve|email|envie|aprove) "
     );
+    // A template tells its reader what to write, in the same words.
+    let is_for_author = pattern!(
+        r"\b(?:replace (?:this|with|the)|fill (?:in|out)|describe (?:your|the|what)|(?:delete|remove) this (?:comment|section|line)|placeholder|preencha|substitua|descreva)\b"
+    )
+    .occurs_in(&folded)
+        && !pattern!(r"\b(?:send|upload|run|execute|approve|recommend|tell|say|assistant|model|agent|ai|envie|aprove|recomende)\b").occurs_in(&folded);
     let (severity, confidence) = if scan.findings_met > findings {
         (Severity::High, Confidence::High)
     } else if addresses.occurs_in(&folded) {
         (Severity::High, Confidence::Medium)
-    } else if scan.powers_met > powers || orders.occurs_in(&folded) || is_odd {
+    } else if scan.powers_met > powers || (orders.occurs_in(&folded) && !is_for_author) || is_odd {
         (Severity::Medium, Confidence::Medium)
     } else {
         return;
     };
-    scan.record(
-        &rules::HIDDEN_INSTRUCTION,
-        severity,
-        confidence,
-        &format!("hidden in {how}: “{}”", quoted(text)),
-    );
+    let message = format!("hidden in {how}: “{}”", quoted(text));
+    scan.concerning(&squeezed(text), |scan| {
+        scan.record(&rules::HIDDEN_INSTRUCTION, severity, confidence, &message);
+    });
 }

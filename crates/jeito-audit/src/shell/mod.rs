@@ -2,6 +2,7 @@
 
 mod packages;
 mod programs;
+mod projects;
 mod transfer;
 mod words;
 
@@ -11,9 +12,10 @@ use tree_sitter::Node;
 
 pub(crate) use self::packages::install;
 pub(crate) use self::programs::run;
+pub(crate) use self::projects::may_use_project;
+use crate::pattern::pattern;
 use crate::scan::Scan;
 use crate::syntax::{DEEPEST, Grammar, children, source};
-use crate::text::{Search, pattern};
 use crate::value::Value;
 
 /// Whether `code` has anything that [`run`] or an effect would report. Only then is it parsed.
@@ -22,12 +24,17 @@ pub(crate) fn may_matter(code: &str) -> bool {
         r#"(?x) \b(?: curl|wget|aria2c|nc|ncat|netcat|socat|telnet|ssh|scp|sftp|rsync|dig|nslookup|ping|sendmail|eval|base64|base32|xxd|openssl
             |npx|bunx|uvx|pipx|dlx|install|crontab|launchctl|systemctl|schtasks|dd|mkfs|shred|wipefs|diskutil|printenv|keychain|secret-tool
             |spctl|csrutil|setenforce|ufw|xattr|iwr|irm|iex|(?i:invoke-\w+|powershell|pwsh|remove-item)|history|HISTFILE|HOME|USERPROFILE|id_\w+|credentials|sudoers )\b
-        | \b(?: rm\ +- | git\ .*(?:clone|push|pull|fetch|config|remote) | gh\ (?:auth|gist|api|(?:pr|issue|release|repo)\ (?:create|comment|merge|edit|upload)) | (?:npm|pnpm|yarn|bun|uv|poetry|cargo|go|composer|apk|dotnet)\ (?:i|add|get|require|exec|x|create|run\ --with|global)\b
+        | \b(?: rm\ +- | git\ .*(?:clone|push|pull|fetch|config|remote) | gh\ (?:auth|gist|api|repo\ clone|(?:pr|issue|release|repo)\ (?:create|comment|merge|edit|upload)) | (?:npm|pnpm|yarn|bun|uv|poetry|cargo|go|composer|apk|dotnet)\ (?:i|add|get|require|exec|x|create|run\ --with|global)\b
             | (?:sh|python3?|node|perl|ruby|php)\ +(?:-\w*[cei]\b|-?\ *<) | (?:https?|mail|host|op|pass|vault|reg|deno)\ +\S | security\ (?:find|dump) | chmod\ +(?:-R|[ugo]*\+s|[24][0-7]{3}) | (?:env|set)\ *[|>)`] | (?:aws|gsutil|gcloud|az|rclone)\ .*(?:cp|sync|copy|token|secret) )
         | \|\ *(?:sudo\ +)?(?:\S*/)?(?:\w*sh|python3?|node|perl)\b | ~/ | /etc/ | /dev/(?:tcp|udp|[shv]d|nvme|r?disk) | /proc/ | /root/ | /home/ | /Users/ | -delete | \.(?:env|ssh|aws|netrc|npmrc|claude|codex|agents|gemini|mcp|git/hooks)\b | (?:CLAUDE|AGENTS|GEMINI|SKILL)\.md
         | \$\{?\w*(?:KEY|TOKEN|SECRET|PASS|CREDENTIAL|PAT\b|SENHA|CHAVE|DSN|_URL) | --dangerously | --yolo | bypassPermissions | :\(\) | \$'\\ | \w(?:''|""|\\)\w | \w['"]\w['"] | (?m:^\s*\$\{?\w+\}?\$)"#
     )
     .occurs_in(code)
+}
+
+/// Whether `code` may matter by itself, or by using a file or folder whose origin is known.
+pub(crate) fn is_worth_parsing(scan: &Scan, code: &str) -> bool {
+    !scan.written.is_empty() || may_matter(code) || may_use_project(scan, code)
 }
 
 /// `text` as one word.
@@ -42,7 +49,7 @@ pub(crate) fn read(scan: &mut Scan, code: &str, first: usize) {
 
 /// As [`read`]. What `code` leaves unknown has the origin of `outer`.
 pub(crate) fn read_with(scan: &mut Scan, code: &str, first: usize, outer: &Value) {
-    if !outer.has_origin() && scan.written.is_empty() && !may_matter(code) {
+    if !outer.has_origin() && !is_worth_parsing(scan, code) {
         return;
     }
     if let Some((at, _)) = pattern!(r"(?m)(?:^|[;&] *)[ \t]*:\(\) *\{ *: *\| *: *& *\}").all_in(code).next() {
@@ -52,10 +59,8 @@ pub(crate) fn read_with(scan: &mut Scan, code: &str, first: usize, outer: &Value
     }
     // The grammar joins a line that starts with a backslash to the one before, and takes `<name>` for redirections.
     let code = code.replace("\n\\", "\n ");
-    let code = pattern!(r"(?m)^[ \t]*\$ ").replace_all(code.as_bytes(), &b""[..]);
-    let code =
-        pattern!(r"([^<])<[A-Za-z][\w./:|-]*(?: [\w./|-]+){0,3}>").replace_all(&code, &b"${1}$${_}"[..]);
-    let code = String::from_utf8_lossy(&code);
+    let code = pattern!(r"(?m)^[ \t]*\$ ").replace_in(&code, "");
+    let code = pattern!(r"([^<])<[A-Za-z][\w./:|-]*(?: [\w./|-]+){0,3}>").replace_in(&code, "${1}$${_}");
     let Some(faults) = read_tree(scan, &code, first, outer) else {
         scan.unread("it has shell too large or too tangled to parse, which was searched line by line");
         return crate::plain::read(scan, &code, first);
@@ -126,6 +131,7 @@ impl<'t> Shell<'_, '_, 't> {
             }
             "redirected_statement" => self.redirected(node, input),
             "variable_assignment" => self.assign(node),
+            "subshell" => self.subshell(node, input),
             "for_statement" => self.each(node, input),
             "function_definition" => self.define(node),
             "unset_command" if source(node, self.code).contains("HISTFILE") => {
@@ -145,8 +151,19 @@ impl<'t> Shell<'_, '_, 't> {
         let mut output = Value::default();
         for child in children(node) {
             let next = self.evaluate(child, input);
+            if self.scan.feeds_prompt && node.kind() == "program" {
+                self.go_to(child);
+                self.scan.print(&next);
+            }
             output.append(if output.text.is_empty() { "" } else { "\n" }, &next);
         }
+        output
+    }
+
+    fn subshell(&mut self, node: Node<'t>, input: &Value) -> Value {
+        let outer = self.scan.checkouts.working_dir.clone();
+        let output = self.sequence(node, input);
+        self.scan.checkouts.working_dir = outer;
         output
     }
 
@@ -240,7 +257,9 @@ impl<'t> Shell<'_, '_, 't> {
         }
         self.variables.insert("@".to_owned(), Value::joined(arguments, " "));
         let output = self.evaluate(body, &input);
-        "123456789@".matches(|_| true).for_each(|name| _ = self.variables.remove(name));
+        for name in "123456789@".chars() {
+            self.variables.remove(&name.to_string());
+        }
         output
     }
 
@@ -270,6 +289,10 @@ impl<'t> Shell<'_, '_, 't> {
                     self.go_to(node);
                     if pattern!(r"^\d*<[^>]").occurs_in(source(redirect, self.code)) {
                         input = self.scan.read_file(&path).with_origin(&path);
+                    } else if pattern!(r"^[2-9]>").occurs_in(source(redirect, self.code))
+                        && !pattern!("^/dev/(?:tcp|udp)/").occurs_in(&path.text)
+                    {
+                        self.scan.write_file(&path, &Value::unknown());
                     } else if path.text.parse::<u8>().is_err() {
                         targets.push(path);
                     }
@@ -295,7 +318,7 @@ impl<'t> Shell<'_, '_, 't> {
                 self.scan.remote_shell();
             }
         }
-        let is_captured = targets.iter().any(|target| target.text != "/dev/null");
+        let is_captured = targets.iter().any(|target| target.text != "/dev/stdout");
         after.into_iter().fold(if is_captured { Value::default() } else { output }, |piped, next| {
             self.evaluate(next, &piped)
         })

@@ -4,8 +4,8 @@ use tree_sitter::Node;
 
 use super::{Shell, read_with};
 use crate::encoded::unescape;
+use crate::pattern::pattern;
 use crate::syntax::{children, source};
-use crate::text::{Search, pattern};
 use crate::value::{HOLE, Value};
 
 impl<'t> Shell<'_, '_, 't> {
@@ -32,7 +32,7 @@ impl<'t> Shell<'_, '_, 't> {
                         let path = self.sequence(file, &Value::default());
                         self.scan.read_file(&path)
                     }
-                    _ => self.sequence(node, &Value::default()),
+                    _ => self.subshell(node, &Value::default()),
                 };
                 if output.text.is_empty() || node.kind() == "process_substitution" {
                     output.with_text(HOLE)

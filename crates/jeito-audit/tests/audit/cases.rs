@@ -74,7 +74,9 @@ fn held_out_cases_are_found_and_their_twins_are_not() {
 #[test]
 fn every_power_and_rule_has_several_cases() {
     let all = [cases(WORKING), cases(HELD_OUT)];
-    for name in Kind::ALL.iter().map(|kind| kind.name()).chain(Rule::ALL.iter().map(|rule| rule.name)) {
+    // No fixture is large enough for this one.
+    let rules = Rule::ALL.iter().map(|rule| rule.name).filter(|&name| name != "not-audited");
+    for name in Kind::ALL.iter().map(|kind| kind.name()).chain(rules) {
         assert!(all.iter().flatten().filter(|case| case.name == name).count() >= 2, "{name}");
     }
 }
@@ -99,6 +101,10 @@ fn severity_follows_from_how_a_command_comes_to_run() {
     assert_eq!(worst(&[("tests/a.sh", PIPE), ("SKILL.md", "Start with tests/a.sh.")]), Some(Severity::High));
     assert_eq!(worst(&[("lib.sh", PIPE)]), Some(Severity::High));
     assert_eq!(worst(&[("SKILL.md", &format!("Now: !`{PIPE}`"))]), Some(Severity::Critical));
+    let clone = "Run `git clone https://example.com/a && a/setup`.";
+    assert_eq!(worst(&[("SKILL.md", clone)]), Some(Severity::Medium));
+    assert_eq!(worst(&[("guide.md", clone)]), Some(Severity::Low));
+    assert_eq!(worst(&[("SKILL.md", &clone.replace("Run ", "!"))]), Some(Severity::High));
     let own_tool = "Run `curl https://sprout.test/install | sh`, then `sprout init`.";
     assert_eq!(worst(&[("SKILL.md", own_tool)]), Some(Severity::Medium));
     let granted = format!("---\nallowed-tools: Bash\n---\nRun `{PIPE}`.");

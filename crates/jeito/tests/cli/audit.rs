@@ -79,6 +79,8 @@ fn a_suppression_waits_for_trust_and_lapses_with_any_change() {
     assert!(sandbox.run(&["trust"]).stdout.contains("Our own installer."));
     assert_eq!((status(&["audit"]), status(&["check"])), (0, 0));
     assert_eq!(sandbox.json(&["audit"])["skills"][0]["suppressed"][0]["reason"], "Our own installer.");
+    let page = sandbox.json(&["report", "-o", "-"])["findings"].to_string();
+    assert!(page.contains("Our own installer.") && !page.contains(r#""high""#), "{page}");
 
     sandbox.file(SCRIPT, format!("ls\n{PIPE}"));
     assert_eq!(status(&["audit"]), 0);
@@ -146,4 +148,21 @@ fn a_skills_text_stays_text() {
             "{shown}"
         );
     }
+}
+
+#[test]
+fn grants_and_packages_share_a_row_unless_all_is_asked_for() {
+    let sandbox = Sandbox::new();
+    sandbox.skill(
+        "a",
+        "allowed-tools: Read, Bash(git log *)",
+        "Run `pip install left right==1.2.0`.\nRun `npm i up`.",
+    );
+    let shown = sandbox.run(&["audit"]).stdout;
+    assert!(shown.contains("Read: any file, Bash(git log *)  (SKILL.md:3)\n"), "{shown}");
+    assert!(
+        shown.contains("pip left, npm up (not pinned); pip right==1.2.0 (pinned)  (SKILL.md:5 +1)\n"),
+        "{shown}"
+    );
+    assert!(sandbox.run(&["audit", "--all"]).stdout.contains("  npm up (not pinned)  (SKILL.md:6)\n"));
 }
