@@ -121,10 +121,15 @@ fn read(audit: &mut Audit, file: &File, Role { is_started, feeds_prompt, is_asid
         );
         return Unasked::default();
     }
-    let text = decode(&file.bytes);
+    // A bare carriage return ends a line for a model, Python and JavaScript, but not for a shell.
+    let for_shell = decode(&file.bytes);
+    let has_returns = for_shell.contains('\r');
+    let text = if has_returns { for_shell.replace('\r', "\n").into() } else { Cow::from(&*for_shell) };
     let mut scan = Scan::new(audit, &file.path, &text, setting);
     (scan.is_aside, scan.feeds_prompt) = (is_aside, feeds_prompt);
-    if text.contains('\0') || (matches!(text, Cow::Owned(_)) && text.contains(char::REPLACEMENT_CHARACTER)) {
+    if text.contains('\0')
+        || (matches!(for_shell, Cow::Owned(_)) && text.contains(char::REPLACEMENT_CHARACTER))
+    {
         scan.unread("some of it is not UTF-8 text; save it as UTF-8");
     }
     secrets::read(&mut scan);
@@ -134,12 +139,17 @@ fn read(audit: &mut Audit, file: &File, Role { is_started, feeds_prompt, is_asid
     unicode::read(&mut scan, &text);
     encoded::read(&mut scan, is_prose);
     manifest::read(&mut scan, &extension);
-    match grammar.filter(|_| !file.is_skill) {
-        Some(Grammar::Shell) => shell::read(&mut scan, &text, 1),
+    // What is started without a first line that says otherwise goes to a shell.
+    let is_for_shell = is_started && extension.is_empty() && !is_prose;
+    match grammar.filter(|_| !file.is_skill).or(is_for_shell.then_some(Grammar::Shell)) {
+        Some(Grammar::Shell) => {
+            shell::read(&mut scan, &text, 1);
+            if has_returns {
+                shell::read(&mut scan, &for_shell, 1);
+            }
+        }
         Some(grammar) => script::read(&mut scan, grammar, &text, 1),
         None if is_prose => markdown::read(&mut scan),
-        // What is started without a first line that says otherwise goes to a shell.
-        None if is_started && extension.is_empty() => shell::read(&mut scan, &text, 1),
         None => plain::read(&mut scan, &text, 1),
     }
     if is_other_code {

@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use jeito_core::{Host, Reason};
+use jeito_core::{Host, Reason, line_of};
 use serde::{Deserialize, Serialize};
 
 use crate::Lint;
 use crate::fix::{Fix, Safety};
+use crate::markdown::line_around;
 
 /// How much a finding matters, judged by its consequence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -108,11 +109,11 @@ impl Finding {
     #[must_use]
     pub fn at(self, text: &str, span: Range<usize>) -> Self {
         let start = text.floor_char_boundary(span.start);
-        let line_start = text[..start].rfind('\n').map_or(0, |end| end + 1);
-        let line = text[line_start..].split('\n').next().unwrap_or_default().trim_end_matches('\r');
+        let Range { start: line_start, end } = line_around(text, start);
+        let line = text[line_start..end].trim_end_matches('\r');
         let within = |offset: usize| line.floor_char_boundary(offset.saturating_sub(line_start));
         let excerpt = Excerpt { text: line.to_owned(), span: within(start)..within(span.end.max(start)) };
-        Self { line: 1 + text[..line_start].matches('\n').count(), excerpt: Some(excerpt), ..self }
+        Self { line: line_of(text, start), excerpt: Some(excerpt), ..self }
     }
 
     pub(crate) fn on(self, hosts: impl IntoIterator<Item = Host>) -> Self {

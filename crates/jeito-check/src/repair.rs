@@ -124,8 +124,8 @@ fn tried(sighting: &Sighting, subject: &Subject, finding: &Finding) -> Option<St
     };
     let is_gone = !Lint::named(finding.rule)?.run(&fixed).iter().any(is_same_fault);
     let is_faithful = fix.safety == Safety::Unsafe || means_the_same(&subject.meant, &fixed.meant);
-    let loads = |host: &Host, text: &str| host.parse(text.as_bytes()).refusal.is_none();
-    let loses_host = subject.hosts().iter().any(|host| !loads(host, &text) && loads(host, subject.text()));
+    let loses_host =
+        fixed.dropping_hosts().any(|host| host.parse(subject.text().as_bytes()).refusal.is_none());
     (is_gone && is_faithful && !loses_host && fixed.meant.refusal.is_none()).then_some(text)
 }
 

@@ -166,6 +166,11 @@ impl<'a> Subject<'a> {
         self.causes.0.iter().filter(move |cause| cause.reason.rule == rule)
     }
 
+    /// The chosen hosts that do not load the skill.
+    pub(crate) fn dropping_hosts(&self) -> impl Iterator<Item = Host> {
+        self.causes.0.iter().flat_map(|cause| &cause.drops).copied()
+    }
+
     /// The findings for `rule` just as the hosts report it.
     pub(crate) fn reported(&self, rule: Rule) -> Vec<Finding> {
         self.causes(rule).map(|cause| cause.finding(self)).collect()

@@ -9,6 +9,9 @@ pub const FRONTMATTER_BYTES: usize = 64 << 10;
 /// Levels of nesting in the frontmatter, with its aliases expanded.
 pub const FRONTMATTER_LEVELS: usize = 32;
 
+/// Problems of one kind in one field that are reported at a time. The rest show once those are mended.
+pub const PROBLEMS_ALIKE: usize = 8;
+
 /// Bytes that arguments may add to a body, reckoned as if every `$` were a placeholder.
 pub const FILLED_BYTES: usize = 64 << 20;
 

@@ -69,9 +69,14 @@ pub(crate) fn losses(library: &Library, skill: &Skill, document: &Document, file
         let span = document.frontmatter.entry(key).map_or(0..0, |entry| entry.key_span.clone());
         findings.push(finding(severity, span, &format!("an upload has no `{key}`, so {consequence}"), hint));
     }
-    for span in library.inline_commands(document) {
-        let message = "an upload runs no inline command, so the model would get its text and not its output";
-        findings.push(finding(Error, span, message, "tell the model to run the command"));
+    let commands = library.inline_commands(document);
+    if let Some(first) = commands.first() {
+        let others =
+            if commands.len() > 1 { format!("; the body has {}", commands.len()) } else { String::new() };
+        let message = format!(
+            "an upload runs no inline command, so the model would get its text and not its output{others}"
+        );
+        findings.push(finding(Error, first.clone(), &message, "tell the model to run the command"));
     }
     let named = fields.arguments.iter().map(|name| format!("${name}"));
     let spelt = PLACEHOLDERS.map(str::to_owned).into_iter().chain(named).filter_map(|placeholder| {

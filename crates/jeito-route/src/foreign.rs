@@ -21,3 +21,9 @@ pub(crate) fn share(text: &str, language: Language) -> f32 {
     let unknown = share(&|word| !is_stop_word(word) && !is_english(word));
     if unknown > 0.6 { unknown } else { in_other_script }
 }
+
+/// From 0 to 1: how far a prompt and a description with these shares are in different languages.
+pub(crate) fn gap(prompt: f32, description: f32) -> f32 {
+    // A short request in another language is often followed by a long piece of code.
+    if prompt > description { (3.0 * (prompt - description)).min(1.0) } else { description - prompt }
+}

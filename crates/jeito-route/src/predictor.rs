@@ -177,7 +177,7 @@ impl Predictor {
         Contest {
             demand: Demand::of(&field.query),
             own: self.profile(place).signals(&field.query),
-            language_gap: (field.foreign_share - foreign::share(&entry.wanted, entry.language)).abs(),
+            language_gap: foreign::gap(field.foreign_share, foreign::share(&entry.wanted, entry.language)),
             rivals: others.map(|&(other, signals)| (self.entries[other].skill, signals)).collect(),
         }
     }

@@ -141,7 +141,8 @@ impl Context {
                 libraries.iter().flat_map(|library| library.named(&name)).map(|skill| skill.path.clone()),
             );
             if paths.len() == before {
-                return Err(no_such_skill(path, libraries.iter().copied()));
+                let hint = "give a skill's name, file or folder, or a folder above some";
+                return Err(no_such_skill(path, libraries.iter().copied(), hint));
             }
         }
         paths.dedup();
@@ -185,11 +186,14 @@ impl Context {
 }
 
 /// For an argument that is neither a path with skills nor the name of one in `libraries`.
-pub(crate) fn no_such_skill<'a>(written: &Path, libraries: impl Iterator<Item = &'a Library>) -> Failure {
+pub(crate) fn no_such_skill<'a>(
+    written: &Path,
+    libraries: impl Iterator<Item = &'a Library>,
+    otherwise: &str,
+) -> Failure {
     let (name, known) =
         (written.to_string_lossy(), libraries.flat_map(Library::skills).map(|skill| &*skill.name));
-    let hint = did_you_mean(&name, known)
-        .unwrap_or_else(|| "give a skill's name, file or folder, or a folder above some".to_owned());
+    let hint = did_you_mean(&name, known).unwrap_or_else(|| otherwise.to_owned());
     Failure::unusable(format!("there is no skill at or called `{name}`"), hint)
 }
 

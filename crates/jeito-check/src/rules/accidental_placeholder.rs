@@ -4,7 +4,7 @@ use jeito_core::Host;
 
 use super::{Check, Example, Lint};
 use crate::fix::{Change, Fix};
-use crate::markdown::line_around;
+use crate::markdown::context;
 use crate::subject::Subject;
 use crate::words::they;
 use crate::{Finding, Severity};
@@ -33,28 +33,23 @@ fn check(subject: &Subject) -> Vec<Finding> {
     let (fields, text) = (&subject.meant.fields, subject.text());
 
     let declares = fields.argument_hint.is_some() || !fields.arguments.is_empty();
-    let takes_whole = subject.meant.body().contains("$ARGUMENTS");
+
     let is_accident = |span: &Range<usize>| {
-        let (line, after) = (&text[line_around(text, span.start)], &text[span.end..]);
+        let (line, after) = (&text[context(text, span.start)], &text[span.end..]);
         let has_unit = ["/", "-", "–", "+", " each", " per ", " million", " billion", " a month"]
             .iter()
             .any(|unit| after.starts_with(unit) && !after.starts_with("/$"));
         let has_cents = after.strip_prefix(['.', ',']).is_some_and(|rest| rest.starts_with(char::is_numeric));
-        let is_price = (has_unit || has_cents) && subject.outline().code_at(span.start).is_none();
-        let is_script = subject.outline().code_at(span.start).is_some_and(|code| {
-            let code = &text[code.clone()];
-            code.contains("awk")
-                || code.contains("() {")
-                || code.contains("#!/")
+        let lower = line.to_lowercase();
+        if ["cost", "price", "custa", "preço"].iter().any(|word| lower.contains(word)) {
+            return true;
+        }
+        subject.outline().code_at(span.start).map_or(has_unit || has_cents, |code| {
+            let is_program = code.is_block && !code.opening(text).contains("markdown");
+            code.is_script(text)
                 || ["sed ", "WHERE", "VALUES", "replace("].iter().any(|sign| line.contains(sign))
-        });
-        let is_in_program = subject.outline().code_at(span.start).is_some_and(|code| {
-            subject.outline().is_in_block(span.start)
-                && !text[line_around(text, code.start)].contains("markdown")
-        });
-        let is_cost =
-            ["cost", "price", "custa", "preço"].iter().any(|word| line.to_lowercase().contains(word));
-        is_price || is_script || is_cost || (!declares && is_in_program && subject.skill.dir().is_some())
+                || (!declares && is_program && subject.skill.dir().is_some())
+        })
     };
     let accidents = subject.numbered_placeholders().filter_map(|(host, mut found)| {
         found.retain(|(span, position)| *position < ORDINALS.len() && is_accident(span));
@@ -74,7 +69,11 @@ fn check(subject: &Subject) -> Vec<Finding> {
         String::new()
     };
     let message = format!("{} `{written}` with {argument} of a call{others}", they(&hosts, "replace"));
-    let severity = if declares || takes_whole { Severity::Warning } else { Severity::Advice };
+    let severity = if declares || subject.meant.body().contains("$ARGUMENTS") {
+        Severity::Warning
+    } else {
+        Severity::Advice
+    };
     // Other agents would show the backslash.
     let fix = Fix::safe(Change::Edits(
         found.iter().map(|(span, _)| (span.start..span.start, "\\".to_owned())).collect(),

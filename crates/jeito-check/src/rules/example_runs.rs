@@ -4,7 +4,7 @@ use jeito_core::Host;
 
 use super::{Check, Example, Lint};
 use crate::language::is_among;
-use crate::markdown::line_around;
+use crate::markdown::context;
 use crate::subject::{Subject, View};
 use crate::words::they;
 use crate::{Finding, Severity};
@@ -27,16 +27,15 @@ fn check(subject: &Subject) -> Vec<Finding> {
         let block = subject
             .outline()
             .code_at(span.start)
-            .filter(|block| block.start < span.start && subject.outline().is_in_block(span.start));
-        let fence =
-            block.map(|block| text[line_around(text, block.start)].trim().trim_start_matches(['`', '~']));
-        let lead = block.map(|block| {
-            text[..block.start].trim_end().lines().next_back().unwrap_or_default().to_lowercase()
-        });
-        fence.is_some_and(|language| is_among("markdown md mdx yaml", language))
-            || lead.is_some_and(|lead| {
-                ["example", "exemplo", "e.g.", "syntax", "like this"].iter().any(|sign| lead.contains(sign))
-            })
+            .filter(|code| code.is_block && code.span.start < span.start);
+        block.is_some_and(|block| {
+            let before = text[..block.span.start].trim_end();
+            let lead = before[context(before, before.len())].to_lowercase();
+            is_among("markdown md mdx yaml", block.opening(text).trim().trim_start_matches(['`', '~']))
+                || ["example", "exemplo", "e.g.", "syntax", "like this"]
+                    .iter()
+                    .any(|sign| lead.contains(sign))
+        })
     };
     let first_in = |view: &View| view.library.inline_commands(&subject.meant).into_iter().find(is_example);
     let Some(span) = subject.views.iter().filter(|view| view.is_reader()).find_map(first_in) else {

@@ -1,5 +1,7 @@
 use std::ops::Range;
 
+use jeito_core::line_of;
+
 use super::{Check, Lint};
 use crate::subject::Subject;
 use crate::words::listed;
@@ -18,7 +20,7 @@ const MOST_BYTES: usize = 20_000;
 
 fn check(subject: &Subject) -> Vec<Finding> {
     let (text, body) = (subject.text(), subject.meant.body());
-    let lines = body.bytes().filter(|&byte| byte == b'\n').count() + usize::from(!body.ends_with('\n'));
+    let lines = line_of(body, body.len().saturating_sub(1));
     if (lines <= MOST_LINES && body.len() <= MOST_BYTES) || !subject.is_readable {
         return Vec::new();
     }
@@ -40,11 +42,7 @@ fn check(subject: &Subject) -> Vec<Finding> {
     });
     let described = moved.map(|(heading, section)| {
         let title = section.lines().next().unwrap_or_default().trim_matches(['#', ' ']);
-        format!(
-            "\"{title}\" (line {}, {} lines)",
-            1 + text[..heading.start].matches('\n').count(),
-            section.lines().count()
-        )
+        format!("\"{title}\" (line {}, {} lines)", line_of(text, heading.start), section.lines().count())
     });
     let hint = match listed(described) {
         parts if parts.is_empty() => {

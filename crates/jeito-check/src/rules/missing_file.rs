@@ -3,10 +3,11 @@ use std::ops::Range;
 use std::path::Path;
 
 use jeito_core::Host;
+use memchr::memchr_iter;
 
 use super::{Check, Example, Lint};
 use crate::language::{Words, folded, is_among};
-use crate::markdown::line_around;
+use crate::markdown::context;
 use crate::subject::Subject;
 use crate::words::quoted;
 use crate::{Finding, Severity};
@@ -80,14 +81,6 @@ fn check(subject: &Subject) -> Vec<Finding> {
         .collect()
 }
 
-/// Whether `commands` work on the user's project, whose `scripts/` they then mean as well.
-fn is_about_a_project(commands: &str) -> bool {
-    commands
-        .lines()
-        .filter(|line| !line.contains("scripts/"))
-        .any(|line| line.contains(" src/") || line.contains(" tests/"))
-}
-
 /// Whether `path` names one file, and is no pattern or blank to fill in.
 fn is_concrete(path: &str) -> bool {
     let has_extension = Path::new(path)
@@ -108,14 +101,18 @@ fn is_concrete(path: &str) -> bool {
 fn links(subject: &Subject) -> impl Iterator<Item = (Range<usize>, String)> {
     // Most links are to the web, and need no parse of the body.
     let body = subject.meant.body();
-    let is_local = |(at, _)| {
-        let after: &str = &body[at + 1..];
+    let is_local = |at: usize| {
+        let after = &body[at + 1..];
         after
             .strip_prefix('(')
             .or_else(|| after.strip_prefix(": "))
             .is_some_and(|target| !["http://", "https://", "#"].iter().any(|start| target.starts_with(start)))
     };
-    let links = if body.match_indices(']').any(is_local) { subject.outline().links.as_slice() } else { &[] };
+    let links = if memchr_iter(b']', body.as_bytes()).any(is_local) {
+        subject.outline().links.as_slice()
+    } else {
+        &[]
+    };
     let paths = links.iter().filter_map(|(span, target)| {
         let path = target.split(['#', '?']).next()?.replace("%20", " ");
         is_concrete(&path).then(|| (span.clone(), path.trim_start_matches("./").to_owned()))
@@ -128,7 +125,7 @@ fn mentions(subject: &Subject, dir: &Path) -> impl Iterator<Item = (Range<usize>
     let (text, start) = (subject.text(), subject.meant.body_start);
     let is_path_character =
         |character: char| character.is_ascii_alphanumeric() || "/._-*<>{}$[".contains(character);
-    let starts = text[start..].match_indices('/').filter_map(|(slash, _)| {
+    let starts = memchr_iter(b'/', &text.as_bytes()[start..]).filter_map(|slash| {
         let so_far = &text[..=start + slash];
         let prefix = [SKILL_DIR, "references/", "scripts/", "assets/"]
             .into_iter()
@@ -138,12 +135,14 @@ fn mentions(subject: &Subject, dir: &Path) -> impl Iterator<Item = (Range<usize>
     let (mut found, mut existing) = (Vec::new(), HashMap::new());
     for (prefix, at) in starts {
         let from = if prefix == SKILL_DIR { at + prefix.len() } else { at };
-        let path = text[from..]
+        let near = context(text, at);
+        let path = text[from..near.end]
             .split(|character| !is_path_character(character))
             .next()
             .unwrap_or_default()
             .trim_end_matches(['.', '*']);
-        let before = text[..at].strip_suffix("./").unwrap_or(&text[..at]).trim_end_matches('*');
+        let before = &text[near.start..at];
+        let before = before.strip_suffix("./").unwrap_or(before).trim_end_matches('*');
         let stands_alone = prefix == SKILL_DIR
             || !before.ends_with(|character| character != '[' && is_path_character(character));
         // As in "the `deploy` skill's `references/a.md`", or "see `deploy` and its `references/a.md`".
@@ -156,12 +155,13 @@ fn mentions(subject: &Subject, dir: &Path) -> impl Iterator<Item = (Range<usize>
         {
             continue;
         }
-        let line = folded(&text[line_around(text, at)].replace(path, ""));
+        let line = folded(&text[near].replace(path, ""));
         let is_own = prefix == "references/" || dir.join(prefix).is_dir();
+        let code = subject.outline().code_at(at);
         let is_run = prefix == "scripts/"
             && ["python ", "python3 ", "bash ", "sh ", "node "].iter().any(|runner| before.ends_with(runner))
-            && !subject.outline().code_at(at).is_some_and(|code| is_about_a_project(&text[code.clone()]));
-        let is_stated = (is_run || !subject.outline().is_in_block(at))
+            && !code.is_some_and(|code| code.is_about_a_project(text));
+        let is_stated = (is_run || !code.is_some_and(|code| code.is_block))
             && !HYPOTHETICAL.iter().any(|sign| line.contains(sign));
         if prefix == SKILL_DIR || (is_own && is_stated) {
             found.push((at..from + path.len(), path.to_owned()));

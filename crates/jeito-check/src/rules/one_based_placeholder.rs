@@ -30,10 +30,7 @@ fn check(subject: &Subject) -> Vec<Finding> {
     {
         return Vec::new();
     }
-    let is_in_script = |at: usize| {
-        let code = subject.outline().code_at(at);
-        code.is_some_and(|code| ["awk", "() {", "#!/"].iter().any(|sign| text[code.clone()].contains(sign)))
-    };
+    let is_in_script = |at: usize| subject.outline().code_at(at).is_some_and(|code| code.is_script(text));
     let slips = subject.numbered_placeholders().filter_map(|(host, mut found)| {
         found.retain(|(span, _)| !is_in_script(span.start));
         let (span, position) = found.into_iter().min_by_key(|(_, position)| *position)?;

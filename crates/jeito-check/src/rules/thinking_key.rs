@@ -1,3 +1,4 @@
+use jeito_core::limits::PROBLEMS_ALIKE;
 use jeito_core::{Entry, Host, Value};
 
 use super::{Check, Example, Lint};
@@ -33,5 +34,5 @@ fn check(subject: &Subject) -> Vec<Finding> {
     };
     let is_meant =
         |entry: &&Entry| is_among(keys, &entry.key.to_lowercase()) && entry.node.value != Value::Bool(false);
-    subject.meant.frontmatter.entries.iter().filter(is_meant).map(of_entry).collect()
+    subject.meant.frontmatter.entries.iter().filter(is_meant).take(PROBLEMS_ALIKE).map(of_entry).collect()
 }

@@ -106,3 +106,12 @@ fn a_skill_is_checked_by_its_name() {
     let report = Sandbox::team().json(&["check", "triage"]);
     assert_eq!((&report["skills"], &report["findings"][0]["rule"]), (&1.into(), &"unquoted-text".into()));
 }
+
+#[test]
+fn a_fault_on_every_line_is_reported_a_few_times() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("notes", &"model: opus\nkey: a: b\n".repeat(2000), &"$1 references/a.md ".repeat(5000));
+    let report = sandbox.json(&["check"]);
+    let count = |rule| report["findings"].as_array().unwrap().iter().filter(|it| it["rule"] == rule).count();
+    assert_eq!(["duplicate-key", "invalid-yaml", "missing-file"].map(count), [8, 8, 1]);
+}

@@ -1,4 +1,4 @@
-//! `report`, as text. `tools/test-report` opens it in a browser.
+//! `report`, as text. `tools/report` opens it in a browser.
 
 use crate::sandbox::Sandbox;
 

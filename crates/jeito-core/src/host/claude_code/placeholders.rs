@@ -49,7 +49,7 @@ pub(in crate::host) fn find<'a>(text: &'a str, names: &[String]) -> Vec<(Range<u
     };
     let names = Names::new(names);
     let mut found: Vec<(Range<usize>, Placeholder)> = Vec::new();
-    for (at, _) in text.match_indices('$') {
+    for at in memchr::memchr_iter(b'$', text.as_bytes()) {
         let Some(before) = text.get(found.last().map_or(0, |(last, _)| last.end)..at) else { continue };
         let after = &text[at + 1..];
         let word = names.find(after).or_else(|| arguments(after));

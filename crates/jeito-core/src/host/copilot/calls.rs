@@ -63,12 +63,12 @@ fn unapplied(request: &Request) -> Vec<Reason> {
 /// Each `$0`, `$1`… of a body, with its number.
 pub(super) fn numbered_in(document: &Document) -> Vec<(Range<usize>, usize)> {
     let body = document.body();
-    let at_sign = |(at, _): (usize, &str)| {
+    let at_sign = |at: usize| {
         let digits = body[at + 1..].split(|next: char| !next.is_ascii_digit()).next()?;
         let number = digits.parse().ok().filter(|_| !body[..at].ends_with('\\'))?;
         Some((document.in_text(at..at + 1 + digits.len()), number))
     };
-    body.match_indices('$').filter_map(at_sign).collect()
+    memchr::memchr_iter(b'$', body.as_bytes()).filter_map(at_sign).collect()
 }
 
 /// `body` with its placeholders replaced, and whether it has any.

@@ -99,15 +99,17 @@ fn as_command(request: &Request, dir: &Path) -> Rendered {
     }
     let text = trim(&text).to_owned();
     // Commands are looked for after the arguments are in, so those are shell code.
-    let mut written = COMMAND.find_iter(document.body());
+    let first_line = line_of(&document.text, document.body_start);
+    let mut lines = COMMAND.find_iter(document.body()).scan((0, first_line), |(counted, line), written| {
+        *line += document.body()[*counted..written.start()].matches('\n').count();
+        *counted = written.start();
+        Some(*line)
+    });
     let commands = COMMAND.captures_iter(&text).map(|found| InlineCommand {
         command: found[1].to_owned(),
         variables: Vec::new(),
         span: found.get_match().range(),
-        line: line_of(
-            &document.text,
-            document.body_start + written.next().map_or(0, |written| written.start()),
-        ),
+        line: lines.next().unwrap_or(first_line),
     });
     Rendered { body_len, commands: commands.collect(), ..Rendered::plain(text) }
 }

@@ -1,9 +1,10 @@
 //! Makes sure that no protective field is lost, wherever and however it was written.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::keys::{self, PROTECTIVE};
-use super::lines;
+use super::{lines, record};
 use crate::parse::fields::{USER_INVOCABLE_KEY, USER_ONLY_KEY, flag};
 use crate::parse::{Entry, Mapping, Node, Value};
 use crate::{Problem, Reason, Rule};
@@ -83,30 +84,32 @@ pub(super) fn settle(
     block: Range<usize>,
     problems: &mut Vec<Problem>,
 ) -> Result<(), Problem> {
+    let protective = frontmatter.entries.iter().filter_map(|entry| {
+        Some((entry.key_span.start, PROTECTIVE.into_iter().find(|key| *key == entry.key)?))
+    });
+    let mut own_keys: BTreeMap<usize, &str> = protective.collect();
     for (at, line) in lines(text, block).flat_map(|(at, line)| pieces(at, line)) {
         let span = at..at + line.len();
         let Some((field, value)) = setting(line) else { continue };
-        if frontmatter.entries.iter().any(|entry| entry.key == field && span.contains(&entry.key_span.start))
-        {
+        if own_keys.range(span.clone()).any(|(_, &key)| key == field) {
             continue;
         }
         let message = format!("`{field}` is part of the value above it, not a field of its own");
-        let problem =
-            Reason::new(Rule::MisplacedFlag, message, format!("write `{field}: …` at the start of a line"))
-                .at(text, span.clone())
-                .in_field(Some(field));
+        let reason =
+            Reason::new(Rule::MisplacedFlag, message, format!("write `{field}: …` at the start of a line"));
         let value = Value::Text(value.to_owned());
         match FLAGS.into_iter().find(|&(key, _)| key == field) {
             Some((_, restricting)) if flag(&value) == Some(!restricting) => {}
             Some(_) if flag(&value).is_some() => {
+                own_keys.insert(span.start, field);
                 frontmatter.entries.push(Entry {
                     key: field.to_owned(),
                     key_span: span.clone(),
-                    node: Node { value, span },
+                    node: Node { value, span: span.clone() },
                 });
-                problems.push(problem);
+                record(problems, reason, text, span, Some(field));
             }
-            _ => return Err(problem),
+            _ => return Err(reason.at(text, span).in_field(Some(field))),
         }
     }
     for (field, restricting) in FLAGS {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::recover::{typed_span, typed_text};
-use super::{flags, keys, lines};
+use super::{flags, keys, lines, record};
 use crate::parse::fields::{USER_ONLY_KEY, flag};
 use crate::parse::{Effort, Entry, Mapping, Node, Value, faults, tool_rules};
 use crate::{Problem, Reason, Rule};
@@ -31,14 +31,16 @@ pub(super) fn mend(
         };
         // `Model: a` beside `model: b` is some other tool's key. A protective field counts in every spelling.
         let is_exact = frontmatter.entries[index].key == field;
-        if !is_exact && !keys::PROTECTIVE.contains(&field) && frontmatter.entry(field).is_some() {
+        if !is_exact
+            && !keys::PROTECTIVE.contains(&field)
+            && (seen.contains(&field) || frontmatter.entry(field).is_some())
+        {
             continue;
         }
         let next_key = frontmatter.entries.get(index + 1).map_or(block.end, |next| next.key_span.start);
         let entry = &mut frontmatter.entries[index];
         let key_span = entry.key_span.clone();
-        let mut report =
-            |reason: Reason| problems.push(reason.at(text, key_span.clone()).in_field(Some(field)));
+        let mut report = |reason: Reason| record(problems, reason, text, key_span.clone(), Some(field));
         if is_inverse {
             entry.node.value = flag(&entry.node.value).map_or(Value::Null, |is_open| Value::Bool(!is_open));
             report(Reason::new(

@@ -17,6 +17,7 @@ use encoding_rs::{Encoding, UTF_8};
 use super::patch::Patched;
 use super::yaml::{self, Error};
 use super::{Document, Mapping, Value, faults, skip_space};
+use crate::limits::PROBLEMS_ALIKE;
 use crate::{Problem, Reason, Rule};
 
 /// Parses the bytes of a file.
@@ -170,6 +171,20 @@ fn entries(text: &str, block: Range<usize>, problems: &mut Vec<Problem>) -> Resu
         Ok(Value::Null) => Ok(Mapping::default()),
         Ok(_) | Err(Error::Syntax { .. }) => recover::entries(text, block, problems),
         Err(limit) => Err(limit.problem(text, block)),
+    }
+}
+
+/// Adds a problem, unless there are enough like it. Each costs a pass over the file, here and wherever it is shown.
+fn record(
+    problems: &mut Vec<Problem>,
+    reason: Reason,
+    text: &str,
+    span: Range<usize>,
+    field: Option<&'static str>,
+) {
+    let alike = problems.iter().filter(|known| known.reason.rule == reason.rule && known.field == field);
+    if alike.count() < PROBLEMS_ALIKE {
+        problems.push(reason.at(text, span).in_field(field));
     }
 }
 

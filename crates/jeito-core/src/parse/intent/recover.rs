@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{keys, lines};
+use super::{keys, lines, record};
 use crate::parse::patch::Patched;
 use crate::parse::yaml::{self, Error};
 use crate::parse::{Entry, Mapping, Node, Value};
@@ -34,7 +34,7 @@ pub(super) fn entries(
                 format!("the value of `{}` is not valid YAML: {message}", written.key),
                 hint,
             );
-            problems.push(reason.at(text, node.span.clone()).in_field(field));
+            record(problems, reason, text, node.span.clone(), field);
         }
         entries.push(Entry { key: written.key.to_owned(), key_span, node });
     }

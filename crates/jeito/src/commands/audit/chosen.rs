@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jeito_core::{Library, Skill};
 
-use crate::context::Context;
+use crate::context::{Context, no_such_skill};
 use crate::failure::Failure;
 
 pub(super) struct Chosen {
@@ -86,10 +86,8 @@ pub(super) fn find(wanted: &[PathBuf], context: &Context) -> Result<Vec<Chosen>,
             skills.extend(libraries.iter().flat_map(|library| library.named(&name)).map(Chosen::installed));
         }
         if skills.len() == before {
-            return Err(Failure::unusable(
-                format!("there is no skill under or called {}", written.display()),
-                "give a folder with skills, or a name that `jeito list` shows; to vet a repository, run `jeito add SOURCE --dry-run`",
-            ));
+            let vetting = "give a folder with skills, or a name that `jeito list` shows; to vet a repository, run `jeito add SOURCE --dry-run`";
+            return Err(no_such_skill(written, libraries.iter().copied(), vetting));
         }
     }
     let mut seen = HashSet::new();
