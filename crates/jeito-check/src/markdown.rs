@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use jeito_core::Document;
 use memchr::{memchr, memrchr};
-use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
+use pulldown_cmark::{Event, Parser, Tag};
 
 #[derive(Default)]
 pub(crate) struct Outline {
@@ -13,8 +13,6 @@ pub(crate) struct Outline {
     pub(crate) links: Vec<(Range<usize>, String)>,
     /// Code spans and blocks, in order.
     code: Vec<Code>,
-    /// The headings of levels 2 and 3, with their level.
-    pub(crate) headings: Vec<(Range<usize>, usize)>,
 }
 
 pub(crate) struct Code {
@@ -59,9 +57,7 @@ impl Outline {
                     outline.links.push((span, dest_url.into_string()));
                 }
                 Event::Start(Tag::CodeBlock(_)) => outline.code.push(Code::new(span, true)),
-                Event::Start(Tag::Heading {
-                    level: level @ (HeadingLevel::H2 | HeadingLevel::H3), ..
-                }) => outline.headings.push((span, level as usize)),
+
                 Event::Code(_) => outline.code.push(Code::new(span, false)),
                 _ => {}
             }

@@ -98,11 +98,9 @@ impl Survey {
             (Some(project), there)
         });
         let projects: Vec<_> = std::iter::once((None, here)).chain(elsewhere).collect();
-        let jobs: Vec<_> =
-            projects.iter().flat_map(|project| hosts.iter().map(move |&host| (project, host))).collect();
-        let libraries = jobs
-            .into_par_iter()
-            .map(|((project, environment), host)| (project.clone(), Library::discover(host, environment)));
+        let libraries = projects.par_iter().flat_map_iter(|(project, environment)| {
+            Library::discover_each(hosts, environment).into_iter().map(|library| (project.clone(), library))
+        });
         Self {
             environment: environment.clone(),
             hosts: hosts.to_vec(),

@@ -15,6 +15,8 @@ pub(crate) struct Source<'a> {
     file: File,
     metadata: Metadata,
     bytes: Vec<u8>,
+    /// Whether `path` is a symbolic link to it.
+    pub(crate) is_link: bool,
 }
 
 impl<'a> Source<'a> {
@@ -27,13 +29,18 @@ impl<'a> Source<'a> {
         let file = options.read(true).open(path).map_err(|error| unreadable(path, &error))?;
         let metadata = file.metadata().map_err(|error| unreadable(path, &error))?;
         require_regular(path, &metadata)?;
-        Ok(Self { path, file, metadata, bytes: Vec::new() })
+        Ok(Self { path, file, metadata, bytes: Vec::new(), is_link: false })
     }
 
     /// Opens any path. It is examined first, because merely opening a device can have effects.
     pub(crate) fn open(path: &'a Path) -> Result<Self, Reason> {
-        require_regular(path, &path.metadata().map_err(|error| unreadable(path, &error))?)?;
-        Self::open_listed(path)
+        let own = path.symlink_metadata().map_err(|error| unreadable(path, &error))?;
+        let is_link = own.is_symlink();
+        require_regular(
+            path,
+            &if is_link { path.metadata().map_err(|error| unreadable(path, &error))? } else { own },
+        )?;
+        Ok(Self { is_link, ..Self::open_listed(path)? })
     }
 
     pub(crate) fn len(&self) -> u64 {
@@ -65,7 +72,7 @@ impl<'a> Source<'a> {
             .take(missing)
             .read_to_end(&mut self.bytes)
             .map_err(|error| unreadable(self.path, &error))?;
-        Ok(&self.bytes)
+        Ok(&self.bytes[..self.bytes.len().min(usize::try_from(length).unwrap_or(usize::MAX))])
     }
 
     /// The whole file. The caller has checked [`Self::len`].

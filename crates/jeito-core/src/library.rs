@@ -14,7 +14,7 @@ pub struct Library {
     pub(crate) environment: Environment,
     pub(crate) profile: Box<dyn Profile>,
     pub(crate) skills: Vec<Skill>,
-    notes: Vec<Note>,
+    pub(crate) notes: Vec<Note>,
     /// Built on the first lookup, so that listing never pays for it.
     by_name: OnceLock<HashMap<String, Vec<usize>>>,
 }
@@ -33,10 +33,26 @@ impl Library {
     /// Finds and reads the skills. It cannot fail: what goes wrong becomes a skill's
     /// [`standing`](Skill::standing) or one of the [`notes`](Self::notes).
     pub fn discover(host: Host, environment: &Environment) -> Self {
-        let mut notes = Vec::new();
-        let profile = host.profile(environment, &mut notes);
-        let skills = discover::run(&*profile, environment, &mut notes);
-        Self { host, environment: environment.clone(), profile, skills, notes, by_name: OnceLock::new() }
+        Self::discover_each(&[host], environment).remove(0)
+    }
+
+    /// The library of each of `hosts`, in less time than one by one.
+    pub fn discover_each(hosts: &[Host], environment: &Environment) -> Vec<Self> {
+        let empty = |&host: &Host| {
+            let mut notes = Vec::new();
+            let profile = host.profile(environment, &mut notes);
+            Self {
+                host,
+                environment: environment.clone(),
+                profile,
+                skills: Vec::new(),
+                notes,
+                by_name: OnceLock::new(),
+            }
+        };
+        let mut libraries: Vec<Self> = hosts.iter().map(empty).collect();
+        discover::run(&mut libraries);
+        libraries
     }
 
     /// The host whose view this is.

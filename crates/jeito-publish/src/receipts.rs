@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use jeito_api::{Error, SkillVersion};
-use jeito_core::stored;
+use jeito_core::limits::STORED_BYTES;
+use jeito_core::{read_text, stored};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::workspace::refusal;
 
@@ -38,7 +40,7 @@ pub(crate) struct Receipts {
 }
 
 impl Receipts {
-    /// `None` if `dir` cannot be written, as in some CI.
+    /// `None` if `dir` cannot be written, as in some CI. It is only a cache, so a damaged record counts as empty.
     pub(crate) fn open(dir: &Path, server: String) -> Result<Option<Self>, Error> {
         let Ok(lock) = fs::create_dir_all(dir).and_then(|()| File::create(dir.join("pushed.lock"))) else {
             return Ok(None);
@@ -52,8 +54,11 @@ impl Receipts {
             thread::sleep(Duration::from_millis(50));
         }
         let path = dir.join("pushed.json");
-        let record = stored::read_json(&path, VERSION)
+        let text = read_text(&path, STORED_BYTES).ok().flatten().unwrap_or_default();
+        let found: Value = serde_json::from_str(&text).unwrap_or_default();
+        stored::require_version(&path, u32::deserialize(&found["version"]).unwrap_or(VERSION), VERSION)
             .map_err(|reason| refusal(reason.message.into(), &reason.hint))?;
+        let record = Record::deserialize(found).unwrap_or_default();
         Ok(Some(Self { path, server, record, _lock: lock }))
     }
 

@@ -109,7 +109,12 @@ impl Meanings {
     }
 }
 
-pub(crate) fn translate<'a>(text: &'a str, each: &mut dyn FnMut(Sense<'a, '_>)) {
+/// A word that the glossary lacks is guessed at only if `is_worth_guessing`. Every guess keeps its first letters.
+pub(crate) fn translate<'a>(
+    text: &'a str,
+    is_worth_guessing: &dyn Fn(&str) -> bool,
+    each: &mut dyn FnMut(Sense<'a, '_>),
+) {
     let typed: Vec<&str> = words(text).collect();
     let folded: Vec<Cow<str>> = typed.iter().copied().map(fold).collect();
 
@@ -137,6 +142,7 @@ pub(crate) fn translate<'a>(text: &'a str, each: &mut dyn FnMut(Sense<'a, '_>)) 
                     offer(word);
                 }
             }
+            None if !is_worth_guessing(word) => {}
             None => meanings.guesses.get_or_init(|| guesses(word)).iter().for_each(|guess| offer(guess)),
         }
     }

@@ -58,7 +58,7 @@ impl Language {
             Self::English => {
                 words(text).for_each(|typed| each(Sense { typed, english: typed, is_likeliest: true }));
             }
-            Self::Portuguese => portuguese::translate(text, &mut each),
+            Self::Portuguese => portuguese::translate(text, &|_| true, &mut each),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Finding a few terms in much text, without reading each word.
 
+use crate::portuguese;
 use crate::query::Query;
 use crate::reader::{Language, Reader, stem};
 use crate::words::{Term, is_unspaced, words};
@@ -64,7 +65,13 @@ impl Sieve {
     /// Those of [`Reader::terms`] that the query has.
     pub(crate) fn terms(&self, reader: &mut Reader, text: &str, language: Language) -> Vec<Term> {
         let mut terms = match language {
-            Language::Portuguese => reader.terms(text, language),
+            Language::Portuguese => {
+                let mut terms = Vec::new();
+                portuguese::translate(text, &|word| self.may_start(word), &mut |sense| {
+                    terms.extend(self.may_match(sense.english).then(|| reader.term(sense.english)).flatten());
+                });
+                terms
+            }
             Language::English => {
                 let suspects = self
                     .runs(text)
@@ -77,6 +84,11 @@ impl Sieve {
         };
         terms.retain(|term| self.terms.contains(term));
         terms
+    }
+
+    /// Whether some term starts with the same two letters as a folded `word`.
+    fn may_start(&self, word: &str) -> bool {
+        word.as_bytes().first_chunk().is_none_or(|&[first, second]| self.pairs[pair(first, second)] != 0)
     }
 
     fn may_match(&self, word: &str) -> bool {

@@ -99,8 +99,7 @@ impl Plan {
             .collect();
         environment.candidates.extend(loose);
 
-        let libraries: Vec<Library> =
-            hosts.par_iter().map(|&host| Library::discover(host, &environment)).collect();
+        let libraries = Library::discover_each(hosts, &environment);
         let all = || libraries.iter().flat_map(Library::skills);
         for name in &chosen.names {
             let alone = Chosen { names: vec![name.clone()], paths: Vec::new(), queries: None };

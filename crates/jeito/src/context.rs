@@ -128,8 +128,11 @@ impl Context {
 
     /// The absolute path of each of `wanted`, which are paths or installed skills' names.
     pub(crate) fn existing(&self, wanted: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+        if wanted.is_empty() {
+            return Ok(Vec::new());
+        }
         let (hosts, mut paths) = (self.judged_hosts()?, Vec::new());
-        let libraries = LazyCell::new(|| hosts.iter().map(|&host| self.discover(host)).collect::<Vec<_>>());
+        let libraries = LazyCell::new(|| self.discover_each(&hosts));
         for path in wanted {
             let (resolved, name, before) =
                 (self.environment.resolve(path), path.to_string_lossy(), paths.len());
@@ -142,7 +145,7 @@ impl Context {
             );
             if paths.len() == before {
                 let hint = "give a skill's name, file or folder, or a folder above some";
-                return Err(no_such_skill(path, libraries.iter().copied(), hint));
+                return Err(no_such_skill(path, *libraries, hint));
             }
         }
         paths.dedup();
@@ -151,7 +154,11 @@ impl Context {
 
     /// The library lives as long as the process: freeing it skill by skill would only delay the exit.
     pub(crate) fn discover(&self, host: Host) -> &'static Library {
-        Box::leak(Box::new(Library::discover(host, &self.environment)))
+        &self.discover_each(&[host])[0]
+    }
+
+    pub(crate) fn discover_each(&self, hosts: &[Host]) -> &'static [Library] {
+        Library::discover_each(hosts, &self.environment).leak()
     }
 
     /// The library and the name by which `caller` reaches `skill`, which is a name or a path.
@@ -186,13 +193,9 @@ impl Context {
 }
 
 /// For an argument that is neither a path with skills nor the name of one in `libraries`.
-pub(crate) fn no_such_skill<'a>(
-    written: &Path,
-    libraries: impl Iterator<Item = &'a Library>,
-    otherwise: &str,
-) -> Failure {
+pub(crate) fn no_such_skill(written: &Path, libraries: &[Library], otherwise: &str) -> Failure {
     let (name, known) =
-        (written.to_string_lossy(), libraries.flat_map(Library::skills).map(|skill| &*skill.name));
+        (written.to_string_lossy(), libraries.iter().flat_map(Library::skills).map(|skill| &*skill.name));
     let hint = did_you_mean(&name, known).unwrap_or_else(|| otherwise.to_owned());
     Failure::unusable(format!("there is no skill at or called `{name}`"), hint)
 }

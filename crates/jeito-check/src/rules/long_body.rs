@@ -1,8 +1,10 @@
 use std::ops::Range;
 
 use jeito_core::line_of;
+use memchr::memchr_iter;
 
 use super::{Check, Lint};
+use crate::markdown::line_around;
 use crate::subject::Subject;
 use crate::words::listed;
 use crate::{Finding, Severity};
@@ -18,13 +20,33 @@ const MOST_LINES: usize = 500;
 /// Five thousand tokens at four bytes each.
 const MOST_BYTES: usize = 20_000;
 
+/// The headings of levels 2 and 3 from `start` on, with their level. Parsing the longest bodies whole would be
+/// a twentieth of a check.
+fn headings(text: &str, start: usize) -> Vec<(Range<usize>, usize)> {
+    let (mut headings, mut open_fence) = (Vec::new(), None);
+    for newline in memchr_iter(b'\n', &text.as_bytes()[start.saturating_sub(1)..]) {
+        let at = start.saturating_sub(1) + newline + 1;
+        let rest = text[at..].trim_start_matches(' ');
+        let run = |mark| &rest[..rest.len() - rest.trim_start_matches(mark).len()];
+        match (rest.chars().next(), open_fence) {
+            (Some(mark @ ('`' | '~')), None) if run(mark).len() >= 3 => open_fence = Some(run(mark)),
+            (_, Some(fence)) if rest.starts_with(fence) => open_fence = None,
+            (Some('#'), None) if rest.starts_with("## ") || rest.starts_with("### ") => {
+                headings.push((line_around(text, at), run('#').len()));
+            }
+            _ => {}
+        }
+    }
+    headings
+}
+
 fn check(subject: &Subject) -> Vec<Finding> {
     let (text, body) = (subject.text(), subject.meant.body());
     let lines = line_of(body, body.len().saturating_sub(1));
     if (lines <= MOST_LINES && body.len() <= MOST_BYTES) || !subject.is_readable {
         return Vec::new();
     }
-    let headings = &subject.outline().headings;
+    let headings = headings(text, subject.meant.body_start);
     let level = headings.iter().map(|(_, level)| *level).min();
     let starts: Vec<&Range<usize>> =
         headings.iter().filter(|(_, own)| Some(*own) == level).map(|(span, _)| span).collect();

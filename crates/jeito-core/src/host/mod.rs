@@ -228,7 +228,7 @@ pub(crate) trait Profile: Send + Sync {
     /// Every skill and near miss, unread, in order of precedence.
     fn find(&self, environment: &Environment, notes: &mut Vec<Note>) -> Vec<Skill>;
 
-    /// Refuses a skill's file for being, or having become, a link that the host does not follow.
+    /// Refuses a skill's file that is a link, if the host does not follow it.
     fn check_link(&self, _path: &Path) -> Result<(), Reason> {
         Ok(())
     }

@@ -81,7 +81,7 @@ fn refuse_unusable(name: &str, hosts: &[Host], dirs: &[PathBuf], context: &Conte
     if let Some(dir) = dirs.iter().find(|dir| dir.symlink_metadata().is_ok()) {
         return Err(Failure::unusable(format!("{} exists already", dir.display()), "choose another name"));
     }
-    for library in hosts.iter().map(|&host| context.discover(host)) {
+    for library in context.discover_each(hosts) {
         let holder = library
             .find(name, Caller::User)
             .ok()

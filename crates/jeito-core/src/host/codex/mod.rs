@@ -49,12 +49,9 @@ impl Profile for Codex {
         folders::find(&self.roots, environment)
     }
 
-    fn check_link(&self, path: &Path) -> Result<(), Reason> {
-        if path.is_symlink() {
-            let hint = "link the skill's folder instead, or copy the file";
-            return Err(Reason::new(Rule::LinkedSkillFile, "SKILL.md is a symbolic link", hint));
-        }
-        Ok(())
+    fn check_link(&self, _: &Path) -> Result<(), Reason> {
+        let hint = "link the skill's folder instead, or copy the file";
+        Err(Reason::new(Rule::LinkedSkillFile, "SKILL.md is a symbolic link", hint))
     }
 
     fn judges_whole_file(&self) -> bool {

@@ -12,7 +12,7 @@ pub(super) fn require_markdown(path: &Path) -> Result<(), Reason> {
     let is_markdown = target
         .extension()
         .is_some_and(|end| ["md", "markdown", "mdx"].iter().any(|known| end.eq_ignore_ascii_case(known)));
-    if is_markdown || !path.is_symlink() {
+    if is_markdown {
         return Ok(());
     }
     let message = format!("the file is a link to {}, which is not Markdown", target.display());

@@ -57,9 +57,7 @@ pub(super) fn by_folder(skills: &[Chosen]) -> ByFolder<'_> {
 
 /// The skills under or named by `wanted`, or else all that any host finds.
 pub(super) fn find(wanted: &[PathBuf], context: &Context) -> Result<Vec<Chosen>, Failure> {
-    let libraries = std::cell::LazyCell::new(|| -> Vec<&Library> {
-        context.chosen_or_all_hosts().iter().map(|&host| context.discover(host)).collect()
-    });
+    let libraries = std::cell::LazyCell::new(|| context.discover_each(context.chosen_or_all_hosts()));
     let mut skills = Vec::new();
     if wanted.is_empty() {
         // One library at a time, since each may be large and most skills are in several.
@@ -87,7 +85,7 @@ pub(super) fn find(wanted: &[PathBuf], context: &Context) -> Result<Vec<Chosen>,
         }
         if skills.len() == before {
             let vetting = "give a folder with skills, or a name that `jeito list` shows; to vet a repository, run `jeito add SOURCE --dry-run`";
-            return Err(no_such_skill(written, libraries.iter().copied(), vetting));
+            return Err(no_such_skill(written, *libraries, vetting));
         }
     }
     let mut seen = HashSet::new();

@@ -6,6 +6,7 @@ mod summary;
 mod table;
 
 use clap::Args;
+use rayon::prelude::*;
 
 pub(crate) use self::table::state;
 use super::overview::View;
@@ -39,9 +40,9 @@ impl Arguments {
 
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
     let views: Vec<View> = context
-        .judged_hosts()?
-        .into_iter()
-        .map(|host| View::new(context.discover(host), arguments.files))
+        .discover_each(&context.judged_hosts()?)
+        .par_iter()
+        .map(|library| View::new(library, arguments.files))
         .collect();
     if output.is_json {
         return Ok(json::write(&views, output)?);

@@ -110,7 +110,8 @@ impl Page {
     pub(super) fn new(context: &Context, shows_all: bool, output: &mut Output) -> Result<Self, Failure> {
         let (environment, hosts) = (&context.environment, context.judged_hosts()?);
         let words = Words { root: environment.project_root(), home: environment.home() };
-        let views: Vec<View> = hosts.iter().map(|&host| View::new(context.discover(host), true)).collect();
+        let views: Vec<View> =
+            context.discover_each(&hosts).iter().map(|library| View::new(library, true)).collect();
         let is_shown = |skill: &jeito_core::Skill| shows_all || skill.needs_trust();
         let (shown, others): (Vec<Row>, Vec<Row>) =
             rows(&views).into_iter().partition(|row| row.skill(&views).is_some_and(is_shown));
