@@ -6,6 +6,7 @@ use std::path::Path;
 use jeito_core::{Host, Library, Reason, Rule, Skill, Standing};
 
 use crate::Site;
+use crate::site::STORE;
 use crate::tree::SKILL_FILE;
 
 /// What one host makes of an installed skill.
@@ -47,11 +48,18 @@ impl Site {
             let library = Library::discover(host, &environment);
             let by_folder: HashMap<&Path, &Skill> =
                 library.skills().iter().rev().filter_map(|skill| Some((skill.dir()?, skill))).collect();
-            let place = self.installation(host).folder.unwrap_or_else(|| self.root.join(".agents/skills"));
+            let place = self.installation(host).folder.unwrap_or_else(|| self.root.join(STORE));
             for &(name, is_user_only) in asked {
                 let folder = place.join(name);
                 let skill = by_folder.get(&*folder).copied().or_else(|| library.at_path(&folder));
-                let fault = fault(host, skill, is_user_only);
+                // A host that reads both the store and another's folder meets the copy too, and either will do.
+                let has_only_copies = |skill: &Skill| {
+                    let text = library.source(skill).ok();
+                    self.lock.skills.get(name).is_some_and(|entry| entry.copy)
+                        && library.named(&skill.name).all(|other| library.source(other).ok() == text)
+                };
+                let fault = fault(host, skill, is_user_only)
+                    .filter(|fault| fault.rule != Rule::DuplicateName || !skill.is_some_and(has_only_copies));
                 if is_chosen(name) {
                     sightings.push(Sighting { name: name.to_owned(), host, is_chosen: true, fault });
                 } else if let Some(fault) = fault.filter(|fault| fault.rule == Rule::UserOnly) {

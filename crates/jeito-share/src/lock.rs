@@ -37,6 +37,9 @@ pub(crate) struct Entry {
     /// For each host whose settings we have changed, the name that we put there.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) switches: BTreeMap<String, String>,
+    /// The user's values that switches took the place of, by host or by the skill's file. They come back with the switch's end.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) replaced: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) marketplace: Option<Origin>,
     /// Upstream's files. For the user's own skill, those that were last copied.

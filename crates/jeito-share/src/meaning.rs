@@ -63,10 +63,7 @@ pub(crate) fn with_bundled_switches(mut tree: Tree, hosts: &[Host]) -> Tree {
         .filter(|_| is_user_only(&tree))
         .collect::<Vec<_>>();
     for (path, switch) in switches {
-        let old = tree
-            .get(path)
-            .map(|file| encoding_rs::UTF_8.decode(&file.bytes).0.into_owned())
-            .unwrap_or_default();
+        let old = text_of(&tree, path);
         let new = with_yaml_member(&old, switch);
         if new != old {
             rewrite(&mut tree, path, new);
@@ -75,11 +72,66 @@ pub(crate) fn with_bundled_switches(mut tree: Tree, hosts: &[Host]) -> Tree {
     tree
 }
 
+/// Notes in `entry` the values in the user's `own` files that the switches in `content` take the place of.
+pub(crate) fn note_replaced(entry: &mut Entry, own: &Tree, content: &Tree) {
+    for (path, switch) in Host::ALL.iter().filter_map(|host| host.user_only_file()) {
+        let (before, (_, _, key)) = (text_of(own, path), parts(switch));
+        let value = before
+            .lines()
+            .find_map(|line| line.split('#').next()?.split_once(key)?.1.split([',', '}']).next());
+        if !entry.generated.contains_key(path) {
+            entry.replaced.remove(path);
+        } else if let Some(value) = value.filter(|_| before != text_of(content, path)) {
+            entry.replaced.insert(path.to_owned(), value.trim().to_owned());
+        }
+    }
+}
+
+/// The user's own files without the switches that `entry` says Jeito put in.
+pub(crate) fn without_bundled_switches(mut tree: Tree, entry: &Entry) -> Tree {
+    let switches = Host::ALL.iter().filter_map(|host| host.user_only_file());
+    for (path, switch) in switches.filter(|(path, _)| entry.generated.contains_key(*path)) {
+        let old = text_of(&tree, path);
+        match without_yaml_member(&old, switch, entry.replaced.get(path)) {
+            new if new == old => {}
+            new if new.is_empty() => _ = tree.remove(path),
+            new => rewrite(&mut tree, path, new),
+        }
+    }
+    tree
+}
+
+fn text_of(tree: &Tree, path: &str) -> String {
+    tree.get(path).map(|file| encoding_rs::UTF_8.decode(&file.bytes).0.into_owned()).unwrap_or_default()
+}
+
+/// The section of a switch, its one member, and that member's key with the colon.
+fn parts(switch: &str) -> (&str, &str, &str) {
+    let (section, member) = switch.split_once('\n').unwrap_or_default();
+    (section, member.trim(), member.trim().split_inclusive(':').next().unwrap_or_default())
+}
+
+/// Undoes [`with_yaml_member`], which may have `replaced` a value.
+fn without_yaml_member(yaml: &str, switch: &str, replaced: Option<&String>) -> String {
+    let (section, member, key) = parts(switch);
+    if let Some(value) = replaced.filter(|_| yaml.contains(member)) {
+        return with_yaml_member(yaml, &format!("{section}\n  {key} {value}\n"));
+    }
+    let mut lines: Vec<&str> = yaml.split_inclusive('\n').collect();
+    let Some(at) = lines.iter().position(|line| line.trim() == member) else {
+        return yaml.replace(&format!("{{{member}, "), "{").replace(&format!("{{{member}}}"), "{}");
+    };
+    lines.remove(at);
+    let is_last = lines.get(at).is_none_or(|line| !line.starts_with([' ', '#', '\r', '\n']));
+    if is_last && lines[..at].last().is_some_and(|line| line.trim_end() == section) {
+        lines.remove(at - 1);
+    }
+    lines.concat()
+}
+
 /// Puts `switch`, a section with one member, into `yaml` and leaves the rest as it was.
 fn with_yaml_member(yaml: &str, switch: &str) -> String {
-    let (section, member) =
-        switch.split_once('\n').map(|(section, member)| (section, member.trim())).unwrap_or_default();
-    let key = member.split_inclusive(':').next().unwrap_or_default();
+    let (section, member, key) = parts(switch);
     let ending = if yaml.contains("\r\n") { "\r\n" } else { "\n" };
     let mut lines = yaml
         .split_inclusive('\n')
@@ -109,12 +161,14 @@ fn with_yaml_member(yaml: &str, switch: &str) -> String {
     format!("{}{heading}{ending}{indent}{member}{ending}{}", &yaml[..start], &yaml[start + line.len()..])
 }
 
-/// The settings with `name` switched off for the model, or no longer. Comments and layout stay.
+/// The settings with `name` switched off for the model, or no longer. Comments and layout stay, and `replaced` keeps
+/// the user's own value for that name meanwhile.
 pub(crate) fn with_setting(
     text: &str,
     setting: &Setting,
     name: &str,
     is_wanted: bool,
+    replaced: &mut Option<String>,
 ) -> Result<String, Reason> {
     let unusable = |cause: String| {
         Reason::new(
@@ -135,15 +189,18 @@ pub(crate) fn with_setting(
     };
     let is_empty = if let Some(value) = setting.value {
         let members = object(&outer, key).ok_or_else(|| misshapen(key))?;
-        let is_set =
-            members.get(name).and_then(|member| member.value()).is_some_and(|node| is_text(&node, value));
-        if is_set == is_wanted {
+        let current =
+            members.get(name).and_then(|member| member.value()?.as_string_lit()?.decoded_value().ok());
+        if (current.as_deref() == Some(value)) == is_wanted {
             return Ok(original);
         }
         // The last rule that matches decides.
         members.get(name).into_iter().for_each(jsonc_parser::cst::CstObjectProp::remove);
         if is_wanted {
             members.append(name, value.into());
+            *replaced = current;
+        } else if let Some(own) = replaced.take() {
+            members.append(name, own.into());
         }
         members.properties().is_empty()
     } else {
@@ -176,7 +233,16 @@ fn object(parent: &CstObject, key: &str) -> Option<CstObject> {
 
 #[cfg(test)]
 mod tests {
-    use super::with_yaml_member;
+    use super::{with_yaml_member, without_yaml_member};
+
+    #[test]
+    fn a_switch_leaves_the_file_as_it_found_it() {
+        let switch = "p:\n  k: false\n";
+        for before in ["", "a: 1\n", "p: # own\r\n    o: 1\r\nz: 2\r\n", "p: {o: 1}\n", "p: {}\n"] {
+            let after = without_yaml_member(&with_yaml_member(before, switch), switch, None);
+            assert_eq!([after.clone(), without_yaml_member(&after, switch, None)], [before, before]);
+        }
+    }
 
     #[test]
     fn a_switch_joins_what_the_file_already_says() {

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use jeito_core::{Host, Reason, Rule, real_path};
 
 use crate::lock::Entry;
+use crate::site::STORE;
 use crate::transaction::{Content, Operation};
-use crate::tree::{self, Folder, Hashes, SKILL_FILE, Tree};
+use crate::tree::{self, File, Folder, Hashes, Mode, SKILL_FILE, Tree};
 use crate::{Change, Site, meaning};
 
 /// A skill as it is on disk.
@@ -146,7 +147,7 @@ impl<'a> Placer<'a> {
     /// Adds the operations for one skill, and returns its entry as it will then be.
     pub(crate) fn place(&mut self, change: &Change, found: &Found) -> Result<Option<Entry>, Reason> {
         let old = self.site.lock.skills.get(&change.name);
-        let store = self.site.confined(&self.site.root.join(".agents/skills"))?.join(&change.name);
+        let store = self.site.confined(&self.site.root.join(STORE))?.join(&change.name);
         let real = change.lives_at.clone().unwrap_or_else(|| real_path(&store));
         if change.entry.as_ref().or(old).is_some_and(Entry::is_own) {
             self.place_own(change, old, &store, &real)?;
@@ -175,17 +176,21 @@ impl<'a> Placer<'a> {
         } else if change.entry.is_none() && is_our_link() {
             self.remove(store);
         }
-        for (path, switch) in Host::ALL.iter().filter_map(|host| host.user_only_file()) {
-            let is_ours = |entry: Option<&Entry>| entry.is_some_and(|it| it.generated.contains_key(path));
-            let (file, wanted) = (real.join(path), change.content.get(path));
-            let on_disk = || std::fs::read(&file).unwrap_or_default();
-            if is_ours(change.entry.as_ref()) {
-                if let Some(wanted) = wanted.filter(|wanted| *wanted.bytes != on_disk()) {
-                    self.push(&site.confined(&file)?, Content::File(wanted.bytes.to_vec()));
+        for (path, _) in Host::ALL.iter().filter_map(|host| host.user_only_file()) {
+            let is_ours = |entry: &&Entry| entry.generated.contains_key(path);
+            let file = real.join(path);
+            let on_disk = std::fs::read(&file).ok();
+            let wanted = match (change.entry.as_ref().filter(is_ours), old.filter(is_ours), &on_disk) {
+                (Some(_), ..) => change.content.get(path).cloned(),
+                (None, Some(old), Some(bytes)) => {
+                    let own = Tree::from([(path.to_owned(), File::new(bytes.clone(), Mode::Plain))]);
+                    meaning::without_bundled_switches(own, old).remove(path)
                 }
-            } else if is_ours(old) && file.is_file() && on_disk() == switch.as_bytes() {
-                // A file that holds more than the switch has become the user's.
-                self.remove(&site.confined(&file)?);
+                _ => continue,
+            };
+            let wanted = wanted.map(|file| file.bytes.to_vec());
+            if wanted != on_disk {
+                self.push(&site.confined(&file)?, wanted.map_or(Content::Nothing, Content::File));
             }
         }
         Ok(())
@@ -278,7 +283,7 @@ impl<'a> Placer<'a> {
             .filter(|_| meaning::is_user_only(&change.content))
             .map(Entry::hosts)
             .unwrap_or_default();
-        let mut switches = BTreeMap::new();
+        let (mut switches, mut replaced) = (BTreeMap::new(), BTreeMap::new());
         for &host in Host::ALL {
             let ours = old.and_then(|old| old.switches.get(host.id()));
             let Some(setting) =
@@ -304,17 +309,21 @@ impl<'a> Placer<'a> {
                 String::new()
             };
             let (_, text) = self.settings.entry(file.clone()).or_insert_with(|| (on_disk.clone(), on_disk));
+            let mut own = old.and_then(|old| old.replaced.get(host.id())).cloned();
             if let Some(name) = ours.filter(|ours| wanted.as_ref() != Some(ours)) {
-                *text = meaning::with_setting(text, &setting, name, false)?;
+                *text = meaning::with_setting(text, &setting, name, false, &mut own.take())?;
             }
             if let Some(name) = wanted {
-                let new = meaning::with_setting(text, &setting, &name, true)?;
+                let new = meaning::with_setting(text, &setting, &name, true, &mut own)?;
+                replaced.extend(own.map(|value| (host.id().to_owned(), value)));
                 switches.extend((new != *text || ours == Some(&name)).then(|| (host.id().to_owned(), name)));
                 *text = new;
             }
         }
         if let Some(entry) = &mut entry {
             entry.switches = switches;
+            entry.replaced.retain(|key, _| key.parse::<Host>().is_err());
+            entry.replaced.extend(replaced);
         }
         Ok(entry)
     }

@@ -10,6 +10,9 @@ use crate::memory::Memory;
 use crate::stored::{read_versioned, user_folder};
 use crate::transaction::{self, unwritable};
 
+/// Where a site keeps its skills, from its root.
+pub(crate) const STORE: &str = ".agents/skills";
+
 pub(crate) const LOCK_FILE: &str = "jeito.lock";
 
 /// The hosts that the project's `jeito.lock` installs for. None if it has no lock, or one that cannot be read.
@@ -99,7 +102,7 @@ impl Site {
     }
 
     pub(crate) fn store(&self) -> PathBuf {
-        real_path(&self.root.join(".agents/skills"))
+        real_path(&self.root.join(STORE))
     }
 
     pub(crate) fn installation(&self, host: Host) -> Installation {

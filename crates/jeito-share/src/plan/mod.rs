@@ -235,7 +235,10 @@ impl Site {
         self.lock.skills.get(name).ok_or_else(|| {
             let plugins = self.lock.skills.values().filter_map(|entry| entry.plugin.as_ref());
             let known = self.lock.skills.keys().chain(plugins).map(String::as_str);
-            let other_scope = if self.is_personal {
+            let mut places = self.host_folders(Host::ALL).into_iter().chain([self.store()]);
+            let other_scope = if places.any(|dir| dir.join(name).join(tree::SKILL_FILE).is_file()) {
+                "it is your own folder: edit or delete it yourself"
+            } else if self.is_personal {
                 "leave out -g for the project's skills"
             } else {
                 "pass -g for your personal skills"

@@ -8,6 +8,7 @@ use jeito_core::{Host, Reason, Rule};
 use super::{Action, Change, Plan, adopt};
 use crate::bases::Fetched;
 use crate::lock::{Entry, is_folder_name};
+use crate::site::STORE;
 use crate::tree::{self, SKILL_FILE};
 use crate::{Site, meaning};
 
@@ -138,7 +139,7 @@ impl Site {
     fn own_skills(&self, hosts: &[Host]) -> BTreeMap<String, Option<PathBuf>> {
         let mut own: BTreeMap<String, Option<PathBuf>> =
             self.lock.skills.keys().map(|name| (name.clone(), None)).collect();
-        let needs_store = hosts.iter().any(|host| host.skills_folder() == ".agents/skills");
+        let needs_store = hosts.iter().any(|host| host.skills_folder() == STORE);
         for dir in
             [self.store()].into_iter().chain(self.host_folders(Host::ALL).into_iter().filter(|_| needs_store))
         {
@@ -174,10 +175,13 @@ impl Site {
             // The user has deleted it, so what Jeito made for it goes too.
             return self.removal(name, &[], repair == Repair::Force);
         };
-        if meaning::is_user_only(&own.tree) {
+        let is_user_only = meaning::is_user_only(&own.tree);
+        let content = if is_user_only {
             entry.add_hosts(unguarded);
-        }
-        let content = meaning::with_bundled_switches(own.tree.clone(), &entry.hosts());
+            meaning::with_bundled_switches(own.tree.clone(), &entry.hosts())
+        } else {
+            meaning::without_bundled_switches(own.tree.clone(), &entry)
+        };
         let is_edited =
             found.hashes().iter().skip(1).any(|copy| *copy != entry.files && *copy != tree::hashes(&content));
         if is_edited && repair != Repair::Force {
@@ -185,8 +189,9 @@ impl Site {
                 format!("make the edit in {}, or discard it with --force", self.folder(name).display());
             return Err(Reason::new(Rule::LocalEdits, "a copy in a host's folder has been edited", hint));
         }
-        entry.generated.retain(|_, _| meaning::is_user_only(&content));
         entry.generated.extend(tree::difference(&tree::hashes(&own.tree), &tree::hashes(&content)));
+        entry.generated.retain(|_, _| is_user_only);
+        meaning::note_replaced(&mut entry, &own.tree, &content);
         entry.files = if entry.copy { tree::hashes(&content) } else { tree::Hashes::new() };
         Ok(Change {
             keeps_backup: is_edited,

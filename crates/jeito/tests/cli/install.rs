@@ -283,7 +283,7 @@ fn a_user_only_skill_gets_each_hosts_switch_and_loses_it_again() {
             && sandbox.has("project/opencode.jsonc", "// Mine.")
     );
     sandbox.expect(0, "sync --check");
-    sandbox.edit("project/opencode.jsonc", "deny", "allow").expect(1, "sync --check");
+    sandbox.file("project/opencode.jsonc", settings).expect(1, "sync --check");
     sandbox.expect(0, "sync");
     sandbox.expect(0, "remove garden");
     assert_eq!(
@@ -311,6 +311,28 @@ fn the_users_own_skills_are_linked_and_never_deleted() {
             && sandbox.has("project/.claude/skills/notes/SKILL.md", "Mine too.")
             && sandbox.read(LINKED).is_none()
     );
+}
+
+#[test]
+fn a_switch_gives_back_what_it_took_the_place_of() {
+    const FLAG: &str = "disable-model-invocation: true";
+    const SETTINGS: &str = r#"{ "permission": { "skill": { "garden": "ask" } } }"#;
+    let bundled = INSTALLED.replace("SKILL.md", "agents/openai.yaml");
+    for yaml in ["policy:\n  allow_implicit_invocation: true\n", "interface:\n  display_name: Garden\n"] {
+        for undo in ["sync", "remove garden"] {
+            let sandbox = Sandbox::new();
+            sandbox.file(INSTALLED, format!("---\nname: garden\ndescription: Sows.\n{FLAG}\n---\nMine."));
+            sandbox.file(&bundled, yaml).file("project/opencode.json", SETTINGS);
+            sandbox.expect(0, "sync --host codex,opencode");
+            sandbox.expect(0, "sync");
+            assert!(
+                sandbox.has(&bundled, "invocation: false") && sandbox.has("project/opencode.json", "deny")
+            );
+            sandbox.edit(INSTALLED, FLAG, "license: MIT").expect(0, undo);
+            assert_eq!(sandbox.read(&bundled).unwrap(), yaml);
+            assert!(sandbox.has("project/opencode.json", r#""garden": "ask""#));
+        }
+    }
 }
 
 #[test]

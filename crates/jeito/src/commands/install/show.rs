@@ -18,7 +18,7 @@ fn words(action: Action) -> (&'static str, &'static str) {
         Action::Merge => ("update, keeping your edits", "merged upstream's changes with your edits to"),
         Action::Restore => ("restore", "restored"),
         Action::Accept => ("accept your edits", "accepted your edits to"),
-        Action::Link => ("link", "linked"),
+        Action::Link => ("set links and switches", "set links and switches for"),
         Action::Remove => ("remove", "removed"),
     }
 }
@@ -133,7 +133,8 @@ fn summary(Outcome { mode, plan, sightings, .. }: &Outcome, output: &mut Output)
         _ if changes.is_empty() => Vec::new(),
         Mode::Check => {
             let lacks_links = changes.iter().all(|change| change.action == Action::Link);
-            let state = if lacks_links { "not linked for every host" } else { "not as the lock says" };
+            let state =
+                if lacks_links { "without the right links or switches" } else { "not as the lock says" };
             vec![format!("{} {state}: run `jeito sync`", counted(changes.len(), "skill"))]
         }
         Mode::Show => vec!["nothing was changed".to_owned()],
