@@ -1,5 +1,6 @@
 //! Which of a skill's files go into an upload.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jeito_check::{Finding, Severity, upload};
@@ -24,8 +25,9 @@ pub(crate) fn collect(
         }
     };
     findings.extend(bundle.left_out.iter().map(|reason| unfit(&skill.path, reason)));
-    findings.extend(unlisted(skill, dir));
-    let listed: Vec<BundledFile> = bundle.files.into_iter().filter(|file| !is_left_out(&file.path)).collect();
+    let shared = Shared::of(dir);
+    findings.extend(unlisted(skill, dir, &shared));
+    let listed: Vec<BundledFile> = bundle.files.into_iter().filter(|file| shared.has(&file.path)).collect();
     findings.extend(limits::exceeded(&skill.path, &listed, destination));
 
     let mut files = Files::new();
@@ -36,7 +38,7 @@ pub(crate) fn collect(
             let hint = "rename it, or move that skill out and pack it alone";
             findings.push(Finding::of(&upload::NESTED_SKILL, Severity::Error, &path, message, hint));
         }
-        match read(skill, dir, &file.path) {
+        match read(skill, dir, &file.path, &shared) {
             Ok(content) => _ = files.insert(file.path, content),
             Err(finding) => findings.push(*finding),
         }
@@ -49,14 +51,36 @@ pub(crate) fn name(path: &Path) -> String {
     path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
-/// As Anthropic's own packer has it, and without a repository or a virtual environment.
-fn is_left_out(path: &str) -> bool {
+/// As Anthropic's own packer has it, and without a repository, a virtual environment or an editor's backup.
+fn is_debris(path: &str) -> bool {
     path.starts_with("evals/")
+        || path.ends_with('~')
         || Path::new(path).extension().is_some_and(|extension| extension == "pyc")
         || path.split('/').any(|part| DEBRIS.contains(&part))
 }
 
-fn read(skill: &Skill, dir: &Path, file: &str) -> Result<Vec<u8>, Box<Finding>> {
+/// The paths that git does not ignore. What the user keeps out of the repository is not for an upload either.
+struct Shared(Option<HashSet<String>>);
+
+impl Shared {
+    fn of(dir: &Path) -> Self {
+        let walk = ignore::WalkBuilder::new(dir)
+            .hidden(false)
+            .git_global(false)
+            .filter_entry(|entry| DEBRIS.iter().all(|debris| entry.file_name() != *debris))
+            .build();
+        let paths: HashSet<String> =
+            walk.flatten().filter_map(|entry| Some(name(entry.path().strip_prefix(dir).ok()?))).collect();
+        // Where the skill itself is ignored, git's rules say nothing about its parts.
+        Self(paths.contains(SKILL_FILE).then_some(paths))
+    }
+
+    fn has(&self, path: &str) -> bool {
+        !is_debris(path) && self.0.as_ref().is_none_or(|paths| paths.contains(path.trim_end_matches('/')))
+    }
+}
+
+fn read(skill: &Skill, dir: &Path, file: &str, shared: &Shared) -> Result<Vec<u8>, Box<Finding>> {
     let path = dir.join(file);
     let refusal =
         |message: &str, hint: &str| Finding::of(&upload::FILE, Severity::Error, &path, message, hint);
@@ -72,7 +96,7 @@ fn read(skill: &Skill, dir: &Path, file: &str) -> Result<Vec<u8>, Box<Finding>> 
     let real = skill.locate(file).map_err(|reason| unfit(&path, &reason))?;
     // What is left out is not searched for secrets, so no link may bring it back in.
     let target = dir.canonicalize().ok().and_then(|root| Some(name(real.strip_prefix(root).ok()?)));
-    if target.is_none_or(|target| is_left_out(&target)) {
+    if target.is_none_or(|target| !shared.has(&target)) {
         return Err(
             refusal("the link leads to a file that is not uploaded", "put a copy in its place").into()
         );
@@ -81,7 +105,7 @@ fn read(skill: &Skill, dir: &Path, file: &str) -> Result<Vec<u8>, Box<Finding>> 
 }
 
 /// What a bundle passes over without a word: links to its own folders, and what is left out.
-fn unlisted(skill: &Skill, dir: &Path) -> Vec<Finding> {
+fn unlisted(skill: &Skill, dir: &Path, shared: &Shared) -> Vec<Finding> {
     let (mut findings, mut left_out, mut pending) = (Vec::new(), Vec::new(), vec![PathBuf::new()]);
     let is_inside = |path: &Path| {
         path.canonicalize().is_ok_and(|real| dir.canonicalize().is_ok_and(|root| real.starts_with(root)))
@@ -90,7 +114,7 @@ fn unlisted(skill: &Skill, dir: &Path) -> Vec<Finding> {
         for entry in dir.join(&folder).read_dir().into_iter().flatten().flatten() {
             let (relative, path) = (folder.join(entry.file_name()), entry.path());
             let spelt = format!("{}{}", name(&relative), if path.is_dir() { "/" } else { "" });
-            if is_left_out(&spelt) {
+            if !shared.has(&spelt) {
                 left_out.push(spelt);
             } else if path.is_dir() && !path.is_symlink() {
                 pending.push(relative);
@@ -101,11 +125,21 @@ fn unlisted(skill: &Skill, dir: &Path) -> Vec<Finding> {
             }
         }
     }
-    if !left_out.is_empty() {
-        left_out.sort();
-        let message = format!("the upload leaves out {}", left_out.join(", "));
-        let hint = "move whatever the skill needs out of there";
-        findings.push(Finding::of(&upload::CHANGE, Severity::Advice, &skill.path, message, hint));
+    left_out.sort();
+    let (debris, ignored): (Vec<_>, Vec<_>) = left_out.into_iter().partition(|path| is_debris(path));
+    for (paths, cause, severity, hint) in [
+        (debris, "", Severity::Advice, "move whatever the skill needs out of there"),
+        (
+            ignored,
+            ", which git ignores",
+            Severity::Warning,
+            "to upload one, put `!` and its path in the skill's .ignore file",
+        ),
+    ] {
+        if !paths.is_empty() {
+            let message = format!("the upload leaves out {}{cause}", paths.join(", "));
+            findings.push(Finding::of(&upload::CHANGE, severity, &skill.path, message, hint));
+        }
     }
     findings
 }

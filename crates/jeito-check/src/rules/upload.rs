@@ -109,7 +109,7 @@ pub const CHANGE: Lint = lint(
     "upload-change",
     "The upload differs from the skill's folder in a harmless way.",
     "Extra keys move under `metadata`, slips in the frontmatter are mended, the folder takes the skill's name, and \
-     the top-level `evals` and what tools leave behind are left out. The source is never changed.",
+     the top-level `evals` and what tools leave behind are left out. So is what git ignores, with a warning. The source is never changed.",
     Some(
         "---\nname: notes\ndescription: Drafts release notes. Use when a version is about to ship.\nversion: 2\n---\nGroup the changes by kind.\n",
     ),

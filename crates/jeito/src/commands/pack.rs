@@ -1,5 +1,6 @@
 //! `jeito pack`: one skill as a zip, or every reason against it.
 
+use std::io::Read;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -123,6 +124,11 @@ fn save(
     }
     if file.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
         return Err(unusable("it is a folder, a link or a device", "give -o the name of a file"));
+    }
+    let mut start = Vec::new();
+    _ = std::fs::File::open(&file).and_then(|existing| existing.take(2).read_to_end(&mut start));
+    if !b"PK".starts_with(&start) {
+        return Err(unusable("it exists, and is not a zip archive", "give -o another name"));
     }
     let digest = package.save(&file).map_err(|error| {
         unusable(&error.to_string(), "give -o a file in a folder that exists and has room")

@@ -48,6 +48,8 @@ pub(crate) struct Output {
     pub(crate) is_terminal: bool,
     /// Whether the result ended without a newline, so that a remark sharing its pipe would run into it.
     is_mid_line: bool,
+    json_lines: usize,
+
     /// Paths are shown from here, so that they can be opened from the user's shell.
     shell_dir: Option<PathBuf>,
     home: Option<PathBuf>,
@@ -62,6 +64,7 @@ impl Output {
             stdout: BufWriter::with_capacity(64 << 10, Pipe::new()),
             is_json,
             is_mid_line: false,
+            json_lines: 0,
             shell_dir: std::env::current_dir().ok().filter(|dir| dir.parent().is_some()),
             home: std::env::home_dir().filter(|dir| dir.parent().is_some()),
         }
@@ -169,6 +172,7 @@ impl Output {
 
     /// Prints one line of JSON.
     pub(crate) fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        self.json_lines += 1;
         json::write(&mut self.stdout, value)
     }
 
@@ -266,6 +270,13 @@ impl Output {
         self.diagnostic(BAD, &format!("error[{}]", reason.rule), &reason.message, &reason.hint)
     }
 
+    /// Gives a program that asked for JSON something to read, where the command stopped before its result.
+    fn json_error(&mut self, error: &impl Serialize) {
+        if self.is_json && self.json_lines == 0 {
+            _ = self.json(&json!({ "error": error }));
+        }
+    }
+
     /// Reports how the command ended, and gives the exit status.
     pub(crate) fn finish(mut self, outcome: Result<(), Failure>) -> ExitCode {
         let flushed = self.stdout.flush().map_err(Failure::Write);
@@ -275,6 +286,7 @@ impl Output {
             Err(Failure::Reported) => return ExitCode::FAILURE,
             Err(Failure::Status(status)) => return ExitCode::from(status),
             Err(Failure::Refused(reason)) => {
+                self.json_error(&reason);
                 _ = self.diagnostic(BAD, &format!("error[{}]", reason.rule), &reason.message, &reason.hint);
                 return ExitCode::FAILURE;
             }
@@ -283,6 +295,7 @@ impl Output {
             }
             Err(Failure::Unusable { message, hint }) => (message, hint),
         };
+        self.json_error(&json!({ "message": message, "hint": hint }));
         _ = self.error(&message, &hint);
         ExitCode::from(2)
     }

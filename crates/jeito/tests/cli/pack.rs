@@ -202,10 +202,25 @@ fn no_setting_lets_a_secret_or_an_outside_file_in() {
 #[test]
 fn the_archive_never_lands_in_the_skill_or_on_a_folder() {
     let sandbox = garden(PLAIN, &[]);
-    for output in [".claude/skills/garden/SKILL.md", ".claude", "missing/out.zip"] {
+    sandbox.file("project/README.md", "Mine.");
+    for output in ["README.md", ".claude/skills/garden/SKILL.md", ".claude", "missing/out.zip"] {
         assert_eq!(sandbox.run(&["pack", "garden", "-o", output]).status, 2, "{output}");
+        assert!(sandbox.json(&["pack", "garden", "-o", output])["error"]["hint"].is_string());
     }
     assert_eq!(sandbox.read(&format!("{DIR}/SKILL.md")).unwrap(), PLAIN);
+}
+
+#[test]
+fn what_git_ignores_stays_on_this_machine() {
+    let files =
+        [("notes.private", "Mine."), ("dist/tool.js", "1"), ("guide.md~", "Old."), (".ignore", "!dist")];
+    let sandbox = garden(PLAIN, &files);
+    sandbox.file("project/.git/HEAD", "").file("project/.gitignore", "*.private\ndist\n");
+    let names = || packed(&sandbox).into_keys().collect::<Vec<_>>();
+    assert_eq!(names(), ["garden/.ignore", "garden/SKILL.md", "garden/dist/tool.js"]);
+    assert_eq!(rules(&sandbox.json(&["pack", "garden"]), "warning"), ["upload-change"]);
+    sandbox.file("project/.gitignore", ".claude/**\n");
+    assert_eq!(names().len(), 4);
 }
 
 #[test]
