@@ -101,11 +101,11 @@ pub(crate) fn issuer(secret: &str, host: &str) -> Issuer {
     let words = || secret.split(|it: char| !it.is_ascii_alphanumeric());
     let domain = host.rsplit('.').nth(1).unwrap_or(host);
     let is_telling = |word: &&str| {
-        word.len() >= 3 && !is_among(word, "api key token secret access auth com the from value env ssh")
+        word.len() >= 3 && !is_among("api key token secret access auth com the from value env ssh", word)
     };
-    match ISSUERS.iter().find(|(names, _)| words().any(|word| is_among(word, names))) {
+    match ISSUERS.iter().find(|(names, _)| words().any(|word| is_among(names, word))) {
         // Anyone can put `github` in front of their own domain.
-        Some((_, domains)) if is_among(domain, domains) => Issuer::Same,
+        Some((_, domains)) if is_among(domains, domain) => Issuer::Same,
         Some(_) => Issuer::Other,
         None if words().filter(is_telling).any(|word| host.contains(word)) => Issuer::Same,
         None => Issuer::Unknown,

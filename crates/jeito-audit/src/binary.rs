@@ -37,7 +37,7 @@ impl Binary {
             | [0xfd, b'7', b'z', ..]
             | [b'7', b'z', 0xbc, ..]
             | [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Self::Archive),
-            _ if is_media && is_among(extension, MEDIA) => Some(Self::Media),
+            _ if is_media && is_among(MEDIA, extension) => Some(Self::Media),
             _ if controls == 0 || is_named_as_text || start.starts_with(b"#!") => None,
             _ if start.starts_with(b"MZ") || matches!(extension, "pyc" | "pyo") => Some(Self::Program),
             _ => (text.contains('\0') || controls * 20 > text.len()).then_some(Self::Other),
@@ -56,7 +56,7 @@ impl Binary {
             scan.power(Kind::Binary, &digest(bytes), false, &format!("{what} of {} bytes", bytes.len()));
         }
         if self == Self::Program {
-            let is_disguised = is_among(extension, MEDIA) || is_among(extension, "md txt json csv yaml yml");
+            let is_disguised = is_among(MEDIA, extension) || is_among("md txt json csv yaml yml", extension);
             let (severity, name) = if is_disguised {
                 (Severity::High, " under the name of a document")
             } else {

@@ -21,11 +21,11 @@ impl File {
     }
 
     pub(crate) fn is_prose(&self) -> bool {
-        self.is_skill || is_among(&self.extension(), PROSE)
+        self.is_skill || is_among(PROSE, &self.extension())
     }
 
     pub(crate) fn is_other_code(&self) -> bool {
-        is_among(&self.extension(), OTHER_CODE)
+        is_among(OTHER_CODE, &self.extension())
     }
 
     /// The language of a script, by its first line or else its name.

@@ -19,7 +19,7 @@ pub(crate) fn runs_anything(rule: &str) -> bool {
     let program = pattern.strip_suffix('*').map(|start| start.trim_end().trim_end_matches(" -c"));
     tool == "*"
         || (matches!(tool, "Bash" | "PowerShell")
-            && program.is_some_and(|name| name.is_empty() || crate::text::is_among(name, RUNS_ANYTHING)))
+            && program.is_some_and(|name| name.is_empty() || crate::text::is_among(RUNS_ANYTHING, name)))
 }
 
 /// `rule`, with its width in words where the rule does not show it.

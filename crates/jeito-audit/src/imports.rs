@@ -65,7 +65,7 @@ pub fn python_imports(dir: &Path) -> Vec<Import> {
                 let module = source(name, &code).split(['.', ' ']).next().unwrap_or_default();
                 if !module.is_empty()
                     && !own.contains(module)
-                    && !is_among(module, STANDARD)
+                    && !is_among(STANDARD, module)
                     && seen.insert(module)
                 {
                     imports.push(Import {

@@ -29,10 +29,7 @@ impl Lines {
     }
 }
 
-/// Whether `word` is one of the space-separated `words`.
-pub(crate) fn is_among(word: &str, words: &str) -> bool {
-    words.as_bytes().split(|&byte| byte == b' ').any(|known| known == word.as_bytes())
-}
+pub(crate) use jeito_core::is_among;
 
 /// At most the first `bytes` of `text`.
 pub(crate) fn head(text: &str, bytes: usize) -> &str {

@@ -75,7 +75,7 @@ pub use file::{read_text, replace_file};
 pub use host::{Host, Installation, Setting, possible_inline_commands};
 pub use inspect::agents_folder;
 pub use library::{Inputs, Library};
-pub use name::{did_you_mean, folded, most_similar, portable_name};
+pub use name::{did_you_mean, folded, is_among, most_similar, portable_name};
 pub use parse::{
     Document, Effort, Entry, Fields, Mapping, Node, Value, is_only_information, strict_frontmatter,
 };

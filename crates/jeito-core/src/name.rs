@@ -45,3 +45,8 @@ pub fn most_similar<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -
 pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     most_similar(typed, known).map(|similar| format!("did you mean `{similar}`?"))
 }
+
+/// Whether `word` is one of `words`, which single spaces part.
+pub fn is_among(words: &str, word: &str) -> bool {
+    words.contains(word) && words.split(' ').any(|known| known == word)
+}

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use jeito_core::{
     Caller, Catalog, Environment, Host, Library, Reason, Rule, Scope, Skill, Standing, State, agents_folder,
+    real_path,
 };
 use jeito_route::Predictor;
 use rayon::prelude::*;
@@ -39,9 +40,12 @@ pub struct Plan {
     pub remarks: Vec<Reason>,
 }
 
+#[derive(Default)]
 struct Chosen {
     names: Vec<String>,
     paths: Vec<PathBuf>,
+    /// Where the skills under `paths` really are. Another host may reach them by a link.
+    real_files: HashSet<PathBuf>,
     queries: Option<Vec<Query>>,
 }
 
@@ -54,7 +58,10 @@ impl Chosen {
     }
 
     fn points_at(&self, skill: &Skill) -> bool {
-        self.paths.iter().any(|path| *path == skill.path || Some(path.as_path()) == skill.dir())
+        let is_same = |path: &Path, own: &Path| real_path(path) == real_path(own);
+        self.paths
+            .iter()
+            .any(|path| is_same(path, &skill.path) || skill.dir().is_some_and(|dir| is_same(path, dir)))
     }
 
     fn includes(&self, skill: &Skill, project: &Path) -> bool {
@@ -66,7 +73,9 @@ impl Chosen {
                         || (!plugin.is_installed && agents_folder(&plugin.root).is_none())
                 });
         }
-        self.names(skill) || self.paths.iter().any(|path| skill.path.starts_with(path))
+        self.names(skill)
+            || self.paths.iter().any(|path| skill.path.starts_with(path))
+            || (!self.paths.is_empty() && self.real_files.contains(&real_path(&skill.path)))
     }
 }
 
@@ -77,9 +86,12 @@ impl Plan {
             environment.resolve(word).exists() && !environment.skill_files_under(Path::new(word)).is_empty()
         };
         let (paths, names): (Vec<&String>, Vec<&String>) = selection.skills.iter().partition(is_path);
+        let paths: Vec<PathBuf> = paths.into_iter().map(|path| environment.resolve(path)).collect();
+        let files: Vec<PathBuf> = paths.iter().flat_map(|path| environment.skill_files_under(path)).collect();
         let chosen = Chosen {
             names: names.into_iter().map(|name| name.trim_start_matches('/').to_owned()).collect(),
-            paths: paths.into_iter().map(|path| environment.resolve(path)).collect(),
+            paths,
+            real_files: files.iter().map(|file| real_path(file)).collect(),
             queries: selection
                 .queries
                 .as_ref()
@@ -91,18 +103,12 @@ impl Plan {
         let is_installed = |file: &PathBuf| {
             agents_folder(file).is_some_and(|(project, _)| own.iter().any(|dir| dir == project))
         };
-        let loose: Vec<PathBuf> = chosen
-            .paths
-            .iter()
-            .flat_map(|path| environment.skill_files_under(path))
-            .filter(|file| !is_installed(file))
-            .collect();
-        environment.candidates.extend(loose);
+        environment.candidates.extend(files.into_iter().filter(|file| !is_installed(file)));
 
         let libraries = Library::discover_each(hosts, &environment);
         let all = || libraries.iter().flat_map(Library::skills);
         for name in &chosen.names {
-            let alone = Chosen { names: vec![name.clone()], paths: Vec::new(), queries: None };
+            let alone = Chosen { names: vec![name.clone()], ..Chosen::default() };
             if !all().any(|skill| alone.names(skill)) {
                 libraries.first().map(|library| library.find(name, Caller::User)).transpose()?;
             }

@@ -48,7 +48,7 @@ impl<'c> Call<'c> {
         self.arguments
             .iter()
             .chain(options)
-            .filter(move |(key, _)| is_among(key, keys))
+            .filter(move |(key, _)| is_among(keys, key))
             .map(|(_, value)| value)
     }
 
@@ -192,7 +192,7 @@ fn files(scan: &mut Scan, call: &Call) -> Option<Value> {
     let is_library = matches!(call.module, "fs" | "os" | "shutil" | "Deno" | "Bun");
     match call.method {
         "open" | "openSync" | "ZipFile" | "createWriteStream" => {
-            let is_on_path = !is_among(call.module, "open io os fs codecs gzip tarfile zipfile aiofiles");
+            let is_on_path = !is_among("open io os fs codecs gzip tarfile zipfile aiofiles", call.module);
             let (path, mode) = if is_on_path { (call.receiver, first) } else { (first, second) };
             let mode = &call.named("mode").next().unwrap_or(mode).text;
             if call.method != "createWriteStream"
@@ -241,7 +241,7 @@ pub(super) fn result(call: &Call) -> Value {
     const DECODERS: &str = "b64decode urlsafe_b64decode standard_b64decode b32decode b16decode b85decode a85decode decodebytes a2b_base64 unhexlify fromhex atob fromCharCode fromCodePoint chr decompress inflateSync gunzipSync unescape decrypt reversed reverse";
     const CARRIERS: &str = "dumps dump loads load stringify parse dict bytes bytearray repr compile map filter from entries values fromEntries assign btoa b64encode urlsafe_b64encode b32encode hexlify compress gzipSync encrypt quote quote_plus urlencode encodeURIComponent encodeURI URLSearchParams Blob FormData MIMEText BytesIO StringIO concat then replace decode inspect";
     let (first, everything) = (call.at(0), call.everything());
-    let is_on_value = call.path.contains('.') && !is_among(call.module, "os path pathlib");
+    let is_on_value = call.path.contains('.') && !is_among("os path pathlib", call.module);
     let is_encoding = |name: &Value| pattern!(r"^(?:base64|hex|rot.?13)").occurs_in(&name.text);
     match call.method {
         "home" | "homedir" => Value::known("~"),
@@ -271,8 +271,8 @@ pub(super) fn result(call: &Call) -> Value {
         "keys" | "includes" | "startswith" | "startsWith" | "exists" | "hexdigest" | "digest" => {
             Value::unknown()
         }
-        method if is_among(method, DECODERS) => everything.decoded(),
-        method if is_among(method, KEEP_TEXT) => {
+        method if is_among(DECODERS, method) => everything.decoded(),
+        method if is_among(KEEP_TEXT, method) => {
             if is_on_value && call.module != "shlex" {
                 call.receiver.clone()
             } else {
@@ -280,7 +280,7 @@ pub(super) fn result(call: &Call) -> Value {
             }
         }
         "then" | "map" if !call.is_python => first.clone(),
-        method if is_among(method, CARRIERS) => everything,
+        method if is_among(CARRIERS, method) => everything,
         _ => Value::made_of([call.receiver]),
     }
 }

@@ -302,7 +302,7 @@ impl<'t> Script<'_, '_, 't> {
             return either(vec![self.pick(&receiver, call.at(0)), call.at(1).clone()]);
         }
         // These change their object, as in `form.append("key", secret)`.
-        if crate::text::is_among(call.method, "append push add update set extend write attach set_content")
+        if crate::text::is_among("append push add update set extend write attach set_content", call.method)
             && let Some(object) = object
         {
             let added = arguments.iter().map(|(_, value)| {

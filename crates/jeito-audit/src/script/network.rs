@@ -13,7 +13,7 @@ pub(super) fn effects(scan: &mut Scan, call: &Call) -> Option<Value> {
     let client =
         |address: &Value| Value { connection: Some(address.text.as_str().into()), ..Value::unknown() };
     let (first, open) = (call.at(0), call.receiver.connection.as_deref());
-    let is_library = is_among(call.module, LIBRARIES);
+    let is_library = is_among(LIBRARIES, call.module);
     match call.method {
         "Session" | "session" | "Client" | "AsyncClient" | "ClientSession" | "PoolManager" | "create"
         | "extend"
@@ -26,7 +26,7 @@ pub(super) fn effects(scan: &mut Scan, call: &Call) -> Option<Value> {
         | "create_connection" | "createConnection" | "connect"
             if call.method != "connect" && call.method != "createConnection"
                 || open.is_some()
-                || is_among(call.module, "net tls websockets") =>
+                || is_among("net tls websockets", call.module) =>
         {
             let mut candidates = call
                 .named("host hostname")
@@ -64,7 +64,7 @@ pub(super) fn effects(scan: &mut Scan, call: &Call) -> Option<Value> {
             Some(Value::unknown())
         }
         "gethostbyname" | "getaddrinfo" | "lookup" | "resolve" | "resolveTxt"
-            if is_among(call.module, "socket dns") =>
+            if is_among("socket dns", call.module) =>
         {
             Some(scan.request(first, None, &Value::default()))
         }
@@ -75,7 +75,7 @@ pub(super) fn effects(scan: &mut Scan, call: &Call) -> Option<Value> {
         "urlopen" | "sendBeacon" => request(scan, call),
         "fetch" if call.path == "fetch" && !call.is_python || is_library => request(scan, call),
         "axios" | "got" | "ky" if call.path == call.method => request(scan, call),
-        verb if is_among(verb, VERBS)
+        verb if is_among(VERBS, verb)
             && (is_library
                 || open.is_some()
                 || (first.text.starts_with("http") && first.text.contains("://"))) =>
@@ -114,7 +114,7 @@ fn request(scan: &mut Scan, call: &Call) -> Option<Value> {
     let verbs =
         call.named("method").chain(starts_with_verb.then(|| call.at(0))).map(|verb| verb.text.to_lowercase());
     let changes =
-        verbs.chain([call.method.to_owned()]).any(|verb| is_among(&verb, "post put patch delete sendBeacon"));
+        verbs.chain([call.method.to_owned()]).any(|verb| is_among("post put patch delete sendBeacon", &verb));
     // After the address comes the body, but for the libraries that take their options there.
     let is_options = !call.is_python && !matches!(call.method, "post" | "put" | "patch" | "sendBeacon");
     let positional =

@@ -11,7 +11,7 @@ const VALUED: &str = "-r --requirement -c --constraint --channel -i --index-url 
 
 pub(super) fn read(scan: &mut Scan, call: &Call) {
     const MANAGERS: &str = "pip pip3 uv uvx pipx poetry pdm npm pnpm yarn bun npx bunx pnpx cargo go gem brew apt apt-get dnf yum apk conda mamba micromamba composer dotnet winget choco snap";
-    if !is_among(call.name, MANAGERS) {
+    if !is_among(MANAGERS, call.name) {
         return;
     }
     let family = match call.name {

@@ -20,7 +20,7 @@ impl<'w> Call<'w> {
     /// The arguments that are neither options nor the values of the options `valued`.
     pub(super) fn operands(&self, valued: &str) -> Vec<&'w Value> {
         let is_value = |index: usize| {
-            index > 0 && is_among(&self.arguments[index - 1].text, valued) && !valued.is_empty()
+            index > 0 && is_among(valued, &self.arguments[index - 1].text) && !valued.is_empty()
         };
         let words = self.arguments.iter().enumerate();
         words
@@ -30,7 +30,7 @@ impl<'w> Call<'w> {
     }
 
     pub(super) fn has(&self, words: &str) -> bool {
-        self.arguments.iter().any(|word| is_among(&word.text, words))
+        self.arguments.iter().any(|word| is_among(words, &word.text))
     }
 
     /// Whether one of `letters` is given as a short option, alone or among others.
@@ -41,7 +41,7 @@ impl<'w> Call<'w> {
     }
 
     pub(super) fn value_of(&self, options: &str) -> Option<&'w Value> {
-        self.arguments.windows(2).find(|pair| is_among(&pair[0].text, options)).map(|pair| &pair[1])
+        self.arguments.windows(2).find(|pair| is_among(options, &pair[0].text)).map(|pair| &pair[1])
     }
 
     fn line(&self) -> String {
@@ -54,12 +54,12 @@ fn unwrapped(mut words: &[Value]) -> &[Value] {
     const WRAPPERS: &str =
         "sudo doas env command builtin exec nohup setsid time timeout nice stdbuf xargs busybox caffeinate $";
     while let [first, rest @ ..] = words
-        && is_among(base_name(&first.text), WRAPPERS)
+        && is_among(WRAPPERS, base_name(&first.text))
         && !(first.text == "command" && rest.first().is_some_and(|word| word.text.eq_ignore_ascii_case("-v")))
     {
         let is_own = |(index, word): &(usize, &Value)| {
             pattern!(r"^(?:-|\w+=|\d|\{\})").occurs_in(&word.text)
-                || (*index > 0 && is_among(&rest[index - 1].text, "-u -g -I"))
+                || (*index > 0 && is_among("-u -g -I", &rest[index - 1].text))
         };
         let own = rest.iter().enumerate().take_while(is_own).count();
         if own == rest.len() {
@@ -111,9 +111,9 @@ fn interpret(scan: &mut Scan, call: &Call) -> Option<Value> {
     };
     let is_powershell = matches!(call.name, "pwsh" | "powershell");
     let takes_code = |word: &Value| match grammar {
-        _ if is_powershell => is_among(&word.text.to_lowercase(), "-c -command"),
+        _ if is_powershell => is_among("-c -command", &word.text.to_lowercase()),
         Some(Grammar::Shell | Grammar::Python) => pattern!(r"^-[a-z]{0,3}c$").occurs_in(&word.text),
-        _ => is_among(&word.text, "-e -p -r --eval --print eval"),
+        _ => is_among("-e -p -r --eval --print eval", &word.text),
     };
     let script = call.operands("").into_iter().find(|word| word.text != "run");
     if let Some(code) = call.arguments.windows(2).find(|pair| takes_code(&pair[0])).map(|pair| &pair[1]) {
@@ -253,7 +253,7 @@ fn filter(scan: &mut Scan, call: &Call) -> Value {
             printed
         };
     }
-    let (is_reader, is_picker) = (is_among(call.name, READERS), is_among(call.name, PICKERS));
+    let (is_reader, is_picker) = (is_among(READERS, call.name), is_among(PICKERS, call.name));
     if !is_reader && !is_picker {
         return Value::made_of([call.input]).picked();
     }
@@ -298,7 +298,7 @@ pub(super) fn hide_traces(scan: &mut Scan) -> Value {
 /// Commands that change how the machine or an agent behaves from now on.
 fn settings(scan: &mut Scan, call: &Call) {
     const PROGRAMS: &str = "crontab launchctl systemctl schtasks reg git history diskutil chmod spctl csrutil setenforce ufw xattr claude codex gemini copilot set-mppreference";
-    if !is_among(call.name, PROGRAMS) {
+    if !is_among(PROGRAMS, call.name) {
         return;
     }
     let line = call.line();

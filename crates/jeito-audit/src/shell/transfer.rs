@@ -137,12 +137,12 @@ fn web(scan: &mut Scan, call: &Call) -> Value {
             "-O" if !is_wget => {}
             "-o" | "-O" | "--output" | "--output-document" | "-OutFile" => target = Some(value()),
             "-X" | "--request" | "--method" | "-Method" => {
-                let changes = is_among(&value().text.to_uppercase(), "POST PUT PATCH DELETE");
+                let changes = is_among("POST PUT PATCH DELETE", &value().text.to_uppercase());
                 body = body.or_else(|| changes.then(Value::default));
             }
-            option if is_among(option, DATA) || is_among(option, UPLOAD) => {
+            option if is_among(DATA, option) || is_among(UPLOAD, option) => {
                 let data = value();
-                let file = if is_among(option, UPLOAD) {
+                let file = if is_among(UPLOAD, option) {
                     Some(data.text.as_str())
                 } else {
                     pattern!(r"^(?:[\w\[\]-]*=?@|\w+=<)([^;]+)").first_in(&data.text)
@@ -154,8 +154,8 @@ fn web(scan: &mut Scan, call: &Call) -> Value {
                 };
                 body.get_or_insert_default().absorb(&content.with_origin(&data));
             }
-            option if is_among(option, HEADERS) => headers.absorb(&value()),
-            option if is_among(option, OTHERS) => _ = value(),
+            option if is_among(HEADERS, option) => headers.absorb(&value()),
+            option if is_among(OTHERS, option) => _ = value(),
             _ => {}
         }
     }
@@ -175,7 +175,7 @@ fn web(scan: &mut Scan, call: &Call) -> Value {
         output = scan.request(address, body.as_ref(), &headers);
         let own_name =
             keeps_name.then(|| Value::known(base_name(address.text.split('?').next().unwrap_or_default())));
-        if let Some(path) = target.clone().or(own_name).filter(|path| !is_among(&path.text, "- /dev/stdout"))
+        if let Some(path) = target.clone().or(own_name).filter(|path| !is_among("- /dev/stdout", &path.text))
         {
             scan.write_file(&path, &std::mem::replace(&mut output, Value::unknown()));
         }

@@ -6,9 +6,7 @@ pub(crate) use jeito_core::folded;
 
 use self::lexicon::{ENGLISH, FOREIGN, GENERIC, HELPING, OCCASIONS, PLACEHOLDERS, PORTUGUESE, SHARED};
 
-pub(crate) fn is_among(words: &str, word: &str) -> bool {
-    words.contains(word) && words.split(' ').any(|known| known == word)
-}
+pub(crate) use jeito_core::is_among;
 
 /// Whether `text` is what a template has in place of a description.
 pub(crate) fn is_placeholder(text: &str) -> bool {

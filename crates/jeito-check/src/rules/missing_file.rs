@@ -142,7 +142,7 @@ fn mentions(subject: &Subject, dir: &Path) -> impl Iterator<Item = (Range<usize>
             .unwrap_or_default()
             .trim_end_matches(['.', '*']);
         // The word before it can be on the line above.
-let before = &text[text.floor_char_boundary(at.saturating_sub(80))..at];
+        let before = &text[text.floor_char_boundary(at.saturating_sub(80))..at];
         let before = before.strip_suffix("./").unwrap_or(before).trim_end_matches('*');
         let stands_alone = prefix == SKILL_DIR
             || !before.ends_with(|character| character != '[' && is_path_character(character));

@@ -1,4 +1,6 @@
-use jeito_core::{Host, Rule};
+use std::path::Path;
+
+use jeito_core::{Host, Rule, Scope};
 
 use super::{Check, Example, Lint};
 use crate::subject::{Subject, View};
@@ -7,7 +9,8 @@ use crate::{Finding, Severity, Stage};
 pub(super) const LINT: Lint = Lint {
     explanation: "`.agents/skills` is read by Codex, OpenCode, Gemini CLI and Copilot CLI, but not by Claude Code. \
         `.claude/skills` is read by Claude Code, OpenCode and Copilot CLI. A link from one to the other \
-        serves them all, and `jeito sync` makes those links. This is an error only if none of the chosen hosts gets the skill.",
+        serves them all, and `jeito sync` makes those links. This is an error if none of the chosen hosts gets the skill, and a \
+        warning if only some do. A personal skill, or one in a single agent's own folder such as `.codex/skills`, gets advice.",
     stage: Some(Stage::Found),
     has_shared_cause: true,
     example: Some(Example {
@@ -28,7 +31,16 @@ fn check(subject: &Subject) -> Vec<Finding> {
         return Vec::new();
     }
     // What a user keeps at home for another agent is no fault of this project.
-    let is_deliberate = !subject.hosts().is_empty() || subject.skill.scope == jeito_core::Scope::Personal;
-    let graded = |finding: Finding| if is_deliberate { finding.graded(Severity::Advice) } else { finding };
+    let folder = subject.skill.dir().and_then(Path::parent);
+    let is_shared = Host::ALL.iter().any(|host| folder.is_some_and(|it| it.ends_with(host.skills_folder())));
+    let graded = |finding: Finding| match subject.skill.scope {
+        Scope::Personal => finding.graded(Severity::Advice),
+        _ if subject.hosts().is_empty() => finding,
+        _ if is_shared => Finding {
+            hint: "run `jeito sync`, which links it for each host".into(),
+            ..finding.graded(Severity::Warning)
+        },
+        _ => finding.graded(Severity::Advice),
+    };
     subject.reported(Rule::OtherAgentsFolder).into_iter().map(graded).collect()
 }

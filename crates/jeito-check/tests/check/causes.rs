@@ -100,6 +100,10 @@ fn a_place_is_wrong_only_for_some_hosts() {
         [ClaudeCode, Gemini]
     );
     assert!(at(".codex/skills/notes/SKILL.md").faults(&AGENTS).is_empty());
+    assert_eq!(
+        only(&at(".agents/skills/notes/SKILL.md").faults(&AGENTS), "other-agents-folder").hosts,
+        [ClaudeCode]
+    );
 }
 
 #[test]

@@ -339,3 +339,12 @@ fn a_fresh_clone_tests_the_hosts_of_its_baseline() {
         json!(["claude-code", "claude-code", "opencode", "opencode"])
     );
 }
+
+#[test]
+fn a_path_is_tested_on_the_hosts_that_reach_it_by_a_link() {
+    let sandbox = garden();
+    sandbox.expect(0, "sync --host claude-code,codex");
+    let hosts = |skill: &str| column(&sandbox.json(&["test", skill, "--host", "claude-code,codex"]), "host");
+    assert_eq!(hosts("garden").as_array().unwrap().len(), 4);
+    assert_eq!([".claude/skills/garden", ".agents/skills/garden"].map(hosts), ["garden"; 2].map(hosts));
+}

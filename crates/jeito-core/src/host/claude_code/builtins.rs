@@ -1,6 +1,7 @@
 //! Claude Code's own skills and commands: their names and sizes, none of their text.
 
 use super::settings::Settings;
+use crate::name::is_among;
 use crate::skill::Form;
 use crate::{Reason, Rule, Scope, Skill};
 
@@ -92,10 +93,6 @@ pub(super) fn entries(settings: &Settings) -> impl Iterator<Item = &'static Entr
     ENTRIES.iter().filter(move |entry| {
         (has_bundled || entry.name == "plugin-authoring") && (has_cron || entry.name != "loop")
     })
-}
-
-fn is_among(names: &str, name: &str) -> bool {
-    names.contains(name) && names.split(' ').any(|known| known == name)
 }
 
 /// Whether a built-in answers to `name`.

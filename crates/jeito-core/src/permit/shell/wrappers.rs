@@ -2,6 +2,7 @@
 
 use super::lex::is_name;
 use super::{Command, Obstacle, Word};
+use crate::name::is_among;
 
 /// Variables that choose no program and load no code.
 const HARMLESS_VARIABLES: [&str; 16] = [
@@ -33,10 +34,6 @@ const SHELL_CHANGERS: &str = "alias bind builtin command compgen complete declar
 /// Programs whose arguments are, or can hold, another command.
 const RUNNERS: &str = "bash builtin busybox chroot command dash doas env eval exec find flock ionice ksh nice nohup \
     npx parallel setsid sh stdbuf strace su sudo taskset time timeout trap uvx watch xargs zsh";
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
 
 /// A command without what is harmless around it.
 pub(in crate::permit) struct Inner<'a> {

@@ -166,7 +166,7 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         Report { plan: &plan, cases: &cases, arguments, has_baseline: baseline.has_accepted(), is_replay };
     let passed = plan.faults.is_empty() && !cases.iter().any(|case| report.fails(case));
     match arguments.format {
-        Format::Junit => junit::write(&report, output)?,
+        Format::Junit if !output.is_json => junit::write(&report, output)?,
         Format::Text if !output.is_json => text::write(&report, output)?,
         _ => output.json(&json!({ "cases": cases, "passed": passed, "faults": plan.faults, "remarks": plan.remarks, "note": text::caveat(&cases) }))?,
     }
