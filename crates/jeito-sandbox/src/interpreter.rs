@@ -131,7 +131,7 @@ pub(crate) fn start_of(script: &Path) -> io::Result<String> {
 }
 
 fn shebang(start: &str) -> Option<Vec<String>> {
-    let line = start.strip_prefix("#!")?.lines().next()?;
+    let line = start.strip_prefix("#!")?.split(['\r', '\n']).next()?;
     Some(split(line)).filter(|words| !words.is_empty())
 }
 

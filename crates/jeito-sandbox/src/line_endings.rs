@@ -71,7 +71,7 @@ fn clean_text(path: &Path, metadata: &Metadata) -> Option<Vec<u8>> {
     let is_misread = if is_shell_script {
         fault(&bytes).is_some()
     } else {
-        has_mark(&bytes) || start.split('\n').next().is_some_and(|first| first.ends_with('\r'))
+        has_mark(&bytes) || start.split('\n').next().is_some_and(|first| first.contains('\r'))
     };
     (is_misread && bytes.len() as u64 == metadata.len()).then(|| cleaned(bytes))
 }
@@ -79,6 +79,9 @@ fn clean_text(path: &Path, metadata: &Metadata) -> Option<Vec<u8>> {
 fn cleaned(mut bytes: Vec<u8>) -> Vec<u8> {
     if has_mark(&bytes) {
         bytes = encoding_rs::UTF_8.decode(&bytes).0.into_owned().into();
+    }
+    if has_only_returns(&bytes) {
+        return bytes.into_iter().map(|byte| if byte == b'\r' { b'\n' } else { byte }).collect();
     }
     // Whatever follows a null byte is an appended archive.
     let (text, archive) = bytes.split_at(bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len()));
@@ -104,8 +107,15 @@ fn fault(script: &[u8]) -> Option<String> {
     if has_mark(script) {
         return Some("starts with a byte order mark (BOM)".into());
     }
+    if has_only_returns(script) {
+        return Some("ends its lines with a carriage return (CR) alone".into());
+    }
     let number = first_crlf(&String::from_utf8_lossy(script))?;
     Some(format!("has a Windows line ending (CRLF) on line {number}"))
+}
+
+fn has_only_returns(bytes: &[u8]) -> bool {
+    bytes.contains(&b'\r') && !bytes.contains(&b'\n')
 }
 
 fn has_mark(bytes: &[u8]) -> bool {

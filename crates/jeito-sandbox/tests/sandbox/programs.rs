@@ -167,8 +167,9 @@ fn a_shell_script_saved_for_windows_is_refused_where_it_has_no_clean_copy() {
 #[test]
 fn scripts_saved_for_windows_run_as_clean_ones_and_stay_as_they_are() {
     let main = "#!/bin/bash\nset -e\ncd \"$(dirname \"$0\")\"\n. ./lib.sh\n./helper\ncat <<END\n$WORD\nEND\nfalse\necho on\n";
-    let forms: [fn(&str) -> Vec<u8>; 4] = [
+    let forms: [fn(&str) -> Vec<u8>; 5] = [
         |text| text.into(),
+        |text| text.replace('\n', "\r").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| format!("\u{feff}{text}").into(),
         |text| {
