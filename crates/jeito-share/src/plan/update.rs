@@ -131,7 +131,10 @@ impl Site {
             (false, _) if !is_forced && found.store.as_ref().is_some_and(is_in_store) => Action::Link,
             (false, _) => Action::Restore,
         };
+        let moved = (entry.origin.path != old.origin.path)
+            .then(|| format!("upstream has moved it from `{}` to `{}`", old.origin.path, entry.origin.path));
         let mut change = self.change(name, action, entry, content, &found);
+        change.notes.extend(moved);
         if action == Action::Link {
             change.keeps_backup = found.needs_backup(&tree::hashes(&change.content));
         } else {

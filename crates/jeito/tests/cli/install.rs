@@ -617,3 +617,14 @@ fn a_private_file_outlasts_the_folder_that_upstream_had_for_it() {
     assert!(sandbox.file("home/src/garden/scripts", "A file.").expect(1, "update").contains("no place"));
     assert!(sandbox.has(private, "MINE"));
 }
+
+#[test]
+fn an_update_follows_a_skill_that_upstream_moved_and_says_so() {
+    let sandbox = Sandbox::garden();
+    sandbox.commit("home/src").expect(0, "add file:///shared/src");
+    sandbox.file("home/src/skills/garden/SKILL.md", sandbox.read(UPSTREAM).unwrap() + "Water them.\n");
+    sandbox.delete("home/src/garden");
+    let said = sandbox.commit("home/src").expect(0, "update");
+    assert!(said.contains("moved it from `garden` to `skills/garden`"), "{said}");
+    assert!(sandbox.has(INSTALLED, "Water them.") && sandbox.has(LOCK, "skills/garden"));
+}
