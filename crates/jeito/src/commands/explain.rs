@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::failure::Failure;
 use crate::output::Output;
+use crate::output::text::wrapped;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -64,10 +65,17 @@ pub(crate) fn run(arguments: &Arguments, output: &mut Output) -> Result<(), Fail
         match (Lint::named(name), jeito_audit::Rule::named(name), &arguments.rule) {
             (Some(lint), _, Some(_)) => write!(output.stdout, "{}", page(lint, width))?,
             (_, Some(rule), Some(_)) => write!(output.stdout, "{}", audit_page(rule, width))?,
-            _ => writeln!(output.stdout, "{name:24} {summary}")?,
+            _ => writeln!(output.stdout, "{}", row(name, summary))?,
         }
     }
     Ok(())
+}
+
+/// A rule's line in the list. Where that would not fit, the summary goes below the name.
+fn row(name: &str, summary: &str) -> String {
+    let columns = Output::columns().unwrap_or(usize::MAX);
+    let (start, indent) = if columns < 70 { (format!("{name}\n  "), 2) } else { (format!("{name:24} "), 25) };
+    start + &wrapped(summary, columns.saturating_sub(indent)).join(&format!("\n{:indent$}", ""))
 }
 
 fn page(lint: &Lint, width: usize) -> String {
@@ -85,7 +93,7 @@ fn audit_page(rule: &jeito_audit::Rule, width: usize) -> String {
 }
 
 fn any_page(name: &str, text: &str, example: Option<(String, &str, &str)>, width: usize) -> String {
-    let mut page = format!("## {name}\n\n{}\n", crate::output::text::wrapped(text, width).join("\n"));
+    let mut page = format!("## {name}\n\n{}\n", wrapped(text, width).join("\n"));
     if let Some((host, wrong, right)) = example {
         _ = write!(page, "\nWrong{host}:\n\n````text\n{wrong}````\n\nRight:\n\n````text\n{right}````\n");
     }

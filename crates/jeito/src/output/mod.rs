@@ -170,6 +170,11 @@ impl Output {
             .try_for_each(|line| writeln!(self.stdout, "{:indent$}{}", "", self.paint.with(style, line)))
     }
 
+    /// Prints text that is already escaped and styled, wrapped to the terminal if there is one.
+    pub(crate) fn summary(&mut self, text: &str) -> io::Result<()> {
+        writeln!(self.stdout, "{}", text::wrapped(text, Self::columns().unwrap_or(usize::MAX)).join("\n"))
+    }
+
     /// Prints one line of JSON.
     pub(crate) fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
         self.json_lines += 1;

@@ -54,6 +54,8 @@ pub(crate) fn inert(text: &str) -> String {
 /// `text` broken at spaces into lines of at most `columns`, where its words allow.
 pub(crate) fn wrapped(text: &str, columns: usize) -> Vec<&str> {
     let (mut lines, mut start, mut end, mut used) = (Vec::new(), 0, 0, 0);
+    // A style takes no room.
+    let width = |word| anstream::adapter::strip_str(word).map(width).sum::<usize>();
     for word in text.split_inclusive(' ') {
         if used > 0 && used + width(word.trim_end()) > columns {
             lines.push(text[start..end].trim_end());
@@ -113,5 +115,17 @@ pub(crate) fn consequence(lost: &[&str]) -> String {
         ["frontmatter"] => ", so every field is lost".to_owned(),
         [field] => format!(", so `{field}` is not read as written"),
         [others @ .., end] => format!(", so `{}` and `{end}` are not read as written", others.join("`, `")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::wrapped;
+    use crate::output::BOLD;
+
+    #[test]
+    fn a_style_takes_no_room_on_a_line() {
+        let styled = format!("3 skills: {BOLD}1 error{BOLD:#}");
+        assert_eq!(wrapped(&format!("{styled} more"), 17), [&styled, "more"]);
     }
 }

@@ -1,6 +1,6 @@
 //! Findings in a compiler's form: where, what happens, on which hosts, and what to do.
 
-use std::io::{self, Write};
+use std::io;
 
 use jeito_check::{Finding, Report, Safety, Severity};
 
@@ -41,12 +41,8 @@ pub(super) fn write(
         _ if shown.len() == report.findings.len() => format!("; {} of advice", counted(advice, "piece")),
         _ => format!("; {} of advice (--advice shows them)", counted(advice, "piece")),
     };
-    writeln!(
-        output.stdout,
-        "{} for {judges}: {}{advice}",
-        counted(report.skills, "skill"),
-        paint.with(BOLD, verdict)
-    )?;
+    let (skills, verdict) = (counted(report.skills, "skill"), paint.with(BOLD, verdict));
+    output.summary(&format!("{skills} for {judges}: {verdict}{advice}"))?;
     if let Some(first) = shown.first() {
         let fixable = shown.iter().filter(|finding| finding.fix() == Some(Safety::Safe)).count();
         let fix = if fixable > 0 {
@@ -54,7 +50,7 @@ pub(super) fn write(
         } else {
             String::new()
         };
-        writeln!(output.stdout, "{fix}For more on a rule: jeito explain {}", first.rule)?;
+        output.summary(&format!("{fix}For more on a rule: jeito explain {}", first.rule))?;
     }
     Ok(())
 }

@@ -88,13 +88,8 @@ pub(super) fn write(report: &Report, output: &mut Output) -> io::Result<()> {
         .collect();
     if !report.cases.is_empty() {
         let failed = if failures.is_empty() { String::new() } else { format!("; {}", failures.join(", ")) };
-        writeln!(
-            output.stdout,
-            "\n{}: {}{}.",
-            counted(report.cases.len(), "prompt"),
-            scores(report.cases),
-            output.paint.with(BAD, failed)
-        )?;
+        let (prompts, failed) = (counted(report.cases.len(), "prompt"), output.paint.with(BAD, failed));
+        output.summary(&format!("\n{prompts}: {}{failed}.", scores(report.cases)))?;
     }
     let (stale, recorded) = (count(&|case| case.is_stale), count(&|case| case.source == Source::Recorded));
     let new = count(&|case| case.source == Source::Proxy && case.baseline.is_none() && case.reason.is_none());
@@ -151,13 +146,8 @@ fn write_skill(cases: &[Case], report: &Report, output: &mut Output) -> io::Resu
     let rates =
         Some(rates.into_iter().flatten().collect::<Vec<_>>().join(" and ")).filter(|rates| !rates.is_empty());
     let rates = rates.map(|rates| format!("; fires {rates}")).unwrap_or_default();
-    writeln!(
-        output.stdout,
-        "{} on {}: {}{rates}",
-        paint.with(BOLD, one_line(&first.skill)),
-        first.host,
-        scores(cases)
-    )?;
+    let skill = paint.with(BOLD, one_line(&first.skill));
+    output.summary(&format!("{skill} on {}: {}{rates}", first.host, scores(cases)))?;
     if let Some(reason) =
         cases.iter().find(|case| case.status == Status::Unseen).and_then(|case| case.reason.as_ref())
     {
