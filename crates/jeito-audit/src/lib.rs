@@ -58,6 +58,7 @@ use std::path::Path;
 pub use imports::{Import, python_imports};
 pub use model::{Audit, Confidence, Finding, Kind, Power, Severity, Unread};
 pub use rules::{Rule, SECRET_RULE};
+pub use secrets::known_secret;
 
 /// Audits the skill in the folder `dir`, or a command that is a single file.
 ///

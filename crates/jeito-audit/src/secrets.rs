@@ -97,6 +97,13 @@ pub(crate) fn has_secret(text: &str) -> bool {
     !candidates(head(text, 4096)).is_empty()
 }
 
+/// What kind of secret lies in `bytes`, which need not be text. Only an issuer's own format counts.
+pub fn known_secret(bytes: &[u8]) -> Option<&'static str> {
+    let text: String = bytes.iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '\0' }).collect();
+    let is_real = |secret: &Secret| secret.has_known_form && is_random(&text[secret.span.clone()], true);
+    candidates(&text).into_iter().find(is_real).map(|secret| secret.what)
+}
+
 /// `text` with anything that may be a secret cut to its first characters.
 pub(crate) fn mask(text: &str) -> String {
     let (mut masked, mut from) = (String::new(), 0);

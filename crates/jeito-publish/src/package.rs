@@ -72,19 +72,30 @@ impl Package {
     }
 }
 
-/// The files of a zip, in memory only, without its top folder if it has one.
-fn unpack(archive: &[u8]) -> Option<Files> {
+/// All that `reader` gives, unless that is more than the `room` that is left.
+pub(crate) fn read_within(reader: impl Read, room: &mut u64) -> Option<Vec<u8>> {
+    let mut content = Vec::new();
+    let outcome = reader.take(*room).read_to_end(&mut content);
+    *room -= content.len() as u64;
+    (outcome.is_ok() && *room > 0).then_some(content)
+}
+
+/// The files of a zip, in memory only.
+pub(crate) fn entries(archive: &[u8], room: &mut u64) -> Option<Files> {
     let mut zip = ZipArchive::new(Cursor::new(archive)).ok().filter(|zip| zip.len() <= 2 * BUNDLE_FILES)?;
-    let (mut files, mut room) = (Files::new(), BUNDLE_BYTES);
+    let mut files = Files::new();
     for index in 0..zip.len() {
-        let mut entry = zip.by_index(index).ok()?;
-        let mut content = Vec::new();
-        entry.by_ref().take(room + 1).read_to_end(&mut content).ok()?;
-        room = room.checked_sub(content.len() as u64)?;
+        let entry = zip.by_index(index).ok()?;
         if !entry.is_dir() {
-            files.insert(String::from_utf8_lossy(entry.name_raw()).into_owned(), content);
+            files.insert(String::from_utf8_lossy(entry.name_raw()).into_owned(), read_within(entry, room)?);
         }
     }
+    Some(files)
+}
+
+/// The files of a skill's zip, without its top folder if it has one.
+fn unpack(archive: &[u8]) -> Option<Files> {
+    let files = entries(archive, &mut (BUNDLE_BYTES + 1))?;
     if files.contains_key(SKILL_FILE) {
         return Some(files);
     }

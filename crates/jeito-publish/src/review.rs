@@ -116,6 +116,7 @@ fn inspect(skill: &Skill, dir: &Path, files: &Files, destination: Destination) -
     let mut findings = secrets::in_text(dir, &audit);
     findings.extend(container::needs(dir, &audit, destination));
     findings.retain(|finding| is_uploaded(&finding.path));
+    findings.extend(secrets::in_binaries(dir, &audit, files));
     findings.extend(secrets::unsearched(dir, &audit, files));
     findings
 }

@@ -1,17 +1,23 @@
 //! What must not leave the machine.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use jeito_audit::{Audit, SECRET_RULE};
+use flate2::read::MultiGzDecoder;
+use jeito_audit::{Audit, SECRET_RULE, known_secret};
 use jeito_check::{Finding, Severity, upload};
 use jeito_core::is_env_file;
+use jeito_core::limits::BUNDLE_BYTES;
 
-use crate::package::Files;
+use crate::package::{Files, entries, read_within};
 
 const KEY_FILES: [&str; 7] =
     ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".pgpass", ".git-credentials"];
 /// The audit cannot read these as text.
 const KEY_ENDINGS: [&str; 5] = [".p12", ".pfx", ".jks", ".keystore", ".ppk"];
+
+const IF_NO_SECRET: &str = "remove it; if it is no secret, suppress this rule for the file in jeito.toml";
 
 /// The refusal of a file that is there to hold secrets, whatever is in it now.
 pub(crate) fn by_name(path: &Path) -> Option<Finding> {
@@ -30,16 +36,55 @@ pub(crate) fn in_text(dir: &Path, audit: &Audit) -> Vec<Finding> {
         let (lint, hint) = if is_certain {
             (&upload::SECRET, "remove it, and revoke it if the skill was ever shared")
         } else {
-            (
-                &upload::POSSIBLE_SECRET,
-                "remove it; if it is no secret, suppress this rule for the file in jeito.toml",
-            )
+            (&upload::POSSIBLE_SECRET, IF_NO_SECRET)
         };
         let mut finding = Finding::of(lint, Severity::Error, &dir.join(&found.path), &found.message, hint);
         finding.line = found.line;
         finding
     });
     secrets.collect()
+}
+
+/// The audit reads only text, and a database or an archive leaks just as well.
+pub(crate) fn in_binaries(dir: &Path, audit: &Audit, files: &Files) -> Vec<Finding> {
+    let mut unread: BTreeMap<&String, &Vec<u8>> =
+        audit.unread.iter().filter_map(|unread| files.get_key_value(&unread.path)).collect();
+    for found in audit.findings.iter().filter(|found| found.rule == SECRET_RULE) {
+        unread.remove(&found.path);
+    }
+    let mut room = BUNDLE_BYTES;
+    let findings = unread.into_iter().filter_map(|(path, content)| {
+        let message = search(content, &mut room)?;
+        Some(Finding::of(&upload::POSSIBLE_SECRET, Severity::Error, &dir.join(path), message, IF_NO_SECRET))
+    });
+    findings.collect()
+}
+
+/// What stands against a file, or against anything that it unpacks to within `room` bytes.
+fn search(content: &[u8], room: &mut u64) -> Option<String> {
+    let mut pending = vec![("this file".to_owned(), Cow::from(content))];
+    while let Some((name, content)) = pending.pop() {
+        let inner = match *content {
+            [b'P', b'K', 3, 4, ..] => entries(&content, room),
+            [0x1f, 0x8b, ..] => {
+                read_within(MultiGzDecoder::new(&*content), room).map(|plain| [(name.clone(), plain)].into())
+            }
+            _ => match known_secret(&content) {
+                Some(what) => return Some(format!("{what} is in {name}")),
+                None => continue,
+            },
+        };
+        let Some(inner) = inner else {
+            return Some(format!(
+                "{name} cannot be searched for secrets: it is locked, damaged or over 256 MiB unpacked"
+            ));
+        };
+        if let Some(path) = inner.keys().find(|path| by_name(Path::new(path)).is_some()) {
+            return Some(format!("this archive has {path}, and a file of that name holds secrets"));
+        }
+        pending.extend(inner.into_iter().map(|(path, content)| (path, content.into())));
+    }
+    None
 }
 
 /// The folders whose files would go in without having been searched.

@@ -68,7 +68,7 @@ pub const SECRET: Lint = lint(
 pub const POSSIBLE_SECRET: Lint = lint(
     "upload-possible-secret",
     "A value looks like a password or a key.",
-    "It has no issuer's format, so it may be a sample. If it is, suppress this rule for the file.",
+    "It has no issuer's format, or lies in a binary file or an archive, so it may be a sample. If it is, suppress this rule for the file.",
     Some(
         "---\nname: notes\ndescription: Drafts release notes. Use when a version is about to ship.\n---\nSign in with password=q7Zp2Lw9Xk4Tm8Rb.\n",
     ),

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::read_to_string;
+use std::io::{Cursor, Write, read_to_string};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::time::SystemTime;
 
 use serde_json::Value;
-use zip::ZipArchive;
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
 
 use crate::sandbox::Sandbox;
 
@@ -197,6 +198,39 @@ fn no_setting_lets_a_secret_or_an_outside_file_in() {
     found.sort();
     assert_eq!(found, [&["upload-file"; 4][..], &["upload-secret"; 3]].concat());
     assert!(!sandbox.run(&["pack", "garden"]).stdout.contains(&token));
+}
+
+#[test]
+fn a_secret_is_found_in_a_database_and_in_archives() {
+    let zipped = |name: &str, content: &[u8]| {
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        zip.start_file(name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(content).unwrap();
+        zip.finish().unwrap().into_inner()
+    };
+    let gzipped = |content: &[u8]| {
+        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+        gzip.write_all(content).unwrap();
+        gzip.finish().unwrap()
+    };
+    let token = format!("ghp_{}", "q7Zp2Lw9Xk4Tm8Rb".repeat(2));
+    let database = [b"SQLite format 3\0\xfe", token.as_bytes(), b"\0"].concat();
+    let harmless = zipped("word/document.xml", b"<p>Seeds</p>");
+    for (content, cause) in [
+        (database.clone(), "a GitHub token is in this file"),
+        (gzipped(&database), "a GitHub token is in this file"),
+        (zipped("a.zip", &zipped("b.db", &database)), "a GitHub token is in b.db"),
+        (zipped("app/.env", b"A=b"), "has app/.env"),
+        (harmless[..40].to_vec(), "cannot be searched"),
+    ] {
+        let sandbox = garden(PLAIN, &[]);
+        sandbox.file(&format!("{DIR}/letter.docx"), &harmless);
+        assert_eq!(errors(&sandbox), [""; 0]);
+        sandbox.file(&format!("{DIR}/data"), content);
+        assert_eq!(errors(&sandbox), ["upload-possible-secret"], "{cause}");
+        let said = sandbox.run(&["pack", "garden"]).stdout;
+        assert!(said.contains(cause) && !said.contains(&token), "{said}");
+    }
 }
 
 #[test]
