@@ -205,3 +205,15 @@ fn claude_code_is_told_what_it_loses_and_why() {
         assert_eq!(found, [(rule, line, lost)], "{text}");
     }
 }
+
+#[test]
+fn a_utf_16_file_that_is_cut_short_is_faulted_for_its_encoding_alone() {
+    let text = format!("\u{feff}{}", with_fields("name: a\ndescription: 漢字: a"));
+    let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).chain([b'x']).collect();
+    for &host in Host::ALL {
+        let document = host.parse(&bytes);
+        let faults: Vec<_> = document.problems.iter().chain(&document.refusal).collect();
+        assert!(faults.iter().all(|fault| document.text.get(fault.span.clone()).is_some()), "{host}");
+        assert!(faults.iter().any(|fault| fault.reason.message.contains("UTF-16LE")), "{host}");
+    }
+}

@@ -27,7 +27,7 @@ pub(crate) fn read(bytes: &[u8]) -> Document<'_> {
     let (text, damaged) = encoding.decode_without_bom_handling(bytes);
     let mut problems = Vec::new();
     if encoding != UTF_8 || damaged {
-        let (message, at) = match text.find('\u{fffd}').filter(|_| damaged) {
+        let (message, at) = match text.find('\u{fffd}').filter(|_| encoding == UTF_8) {
             Some(at) => (Cow::from("some bytes are not UTF-8, and reach the model as \u{fffd}"), at),
             None => (format!("the file is saved as {}", encoding.name()).into(), 0),
         };
@@ -50,6 +50,13 @@ pub(crate) fn read(bytes: &[u8]) -> Document<'_> {
     }
 }
 
+/// The faults of a file that a host has decoded as `text`. If it took another encoding, that is the only one.
+fn faults_for<'a>(text: &str, meant: Document<'a>) -> impl Iterator<Item = Problem> + use<'a> {
+    let is_misdecoded = matches!(meant.text, Cow::Owned(_)) && meant.text != text;
+    let faults = meant.problems.into_iter().chain(meant.refusal);
+    faults.filter(move |fault| !is_misdecoded || fault.reason.rule == Rule::NotUtf8)
+}
+
 /// Adds to a stricter host's `document` the problems of its file, each with the fields that it costs.
 ///
 /// `keys` are the fields that the host acts on. `block` is the frontmatter if the host parsed it without any repair, which spares a clean file a second parse.
@@ -69,7 +76,7 @@ pub(crate) fn explain(document: &mut Document, bytes: &[u8], block: Option<Range
         Some(problem) => problem.field.into_iter().collect(),
     };
     lost.retain(|field| keys.contains(field) || *field == "frontmatter");
-    let mut problems: Vec<Problem> = meant.problems.into_iter().chain(meant.refusal).collect();
+    let mut problems: Vec<Problem> = faults_for(&document.text, meant).collect();
     for field in lost {
         // Blame the fault in the field itself, else the gravest one that can take other fields with it.
         let own = problems.iter().position(|problem| problem.field == Some(field));
@@ -93,8 +100,7 @@ pub(crate) fn explain(document: &mut Document, bytes: &[u8], block: Option<Range
 /// `verdict` is the host's own complaint. Where that is only a symptom, such as a missing `description`
 /// in a file that has `Description`, the fault behind it is given instead.
 pub(crate) fn refuse<'a>(text: Cow<'a, str>, bytes: &[u8], verdict: Problem) -> Document<'a> {
-    let meant = read(bytes);
-    let mut problems = meant.problems.into_iter().chain(meant.refusal);
+    let mut problems = faults_for(&text, read(bytes));
     let cause = match verdict.reason.rule {
         Rule::MissingFrontmatter | Rule::FrontmatterUnclosed | Rule::NotUtf8 => problems.find(|problem| {
             SPREADING.contains(&problem.reason.rule)
