@@ -1,5 +1,6 @@
 //! Follows one skill from the disk to the model, on each host, to the step where it stops.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jeito_core::{Call, Conversation, Host, Reason, Rule, Scope, Standing, most_similar};
@@ -49,10 +50,9 @@ impl Stage {
 
     /// The step at which a reason that is no lint stops a skill.
     fn of(rule: &str) -> Option<Self> {
-        crate::Lint::named(rule).map_or(
-            Some(if rule == Rule::SameFile.name() { Self::WonItsName } else { Self::Allowed }),
-            |lint| lint.stage,
-        )
+        let is_repeat = [Rule::SameFile, Rule::IdenticalCopy].map(Rule::name).contains(&rule);
+        crate::Lint::named(rule)
+            .map_or(Some(if is_repeat { Self::WonItsName } else { Self::Allowed }), |lint| lint.stage)
     }
 }
 
@@ -167,7 +167,22 @@ impl Survey {
         self.with_sightings(true, |sightings| {
             let wanted: Vec<&Sighting> = sightings.iter().filter(|sighting| is_wanted(sighting)).collect();
             let shared = if wanted.is_empty() { Vec::new() } else { self.shared_findings(sightings) };
-            wanted.into_iter().map(|sighting| self.diagnosis(sighting, &shared, policy)).collect()
+            let texts: Vec<_> = wanted.iter().map(|sighting| sighting.bytes()).collect();
+            let loaded: HashSet<_> = (wanted.iter().zip(&texts))
+                .flat_map(|(it, text)| {
+                    self.hosts.iter().filter(|&&host| loads(it, host)).map(move |&host| (host, text))
+                })
+                .collect();
+            let diagnoses = wanted.iter().zip(&texts).map(|(sighting, text)| {
+                let mut diagnosis = self.diagnosis(sighting, &shared, policy);
+                // A host that loads a copy has its say under that copy.
+
+                diagnosis.journeys.retain(|journey| {
+                    !is_passed_over(sighting, journey.host) || !loaded.contains(&(journey.host, text))
+                });
+                diagnosis
+            });
+            diagnoses.filter(|diagnosis| !diagnosis.journeys.is_empty()).collect()
         })
     }
 
@@ -380,4 +395,15 @@ fn names<'a>(sighting: &'a Sighting) -> impl Iterator<Item = &'a str> {
             [Some(skill.name.as_str()), skill.fields.name.as_deref(), skill.name.rsplit(':').next(), folder];
         own.into_iter().flatten().chain(skill.aliases.iter().map(String::as_str))
     })
+}
+
+fn loads(sighting: &Sighting, host: Host) -> bool {
+    sighting.views.iter().any(|view| view.host() == host && view.entry.skill.standing.is_loaded())
+}
+
+/// Whether `host` passes over this file for a reason that a copy elsewhere makes harmless.
+fn is_passed_over(sighting: &Sighting, host: Host) -> bool {
+    let is_for_copy =
+        |view: &View| matches!(view.rule(), Some(Rule::OtherAgentsFolder | Rule::IdenticalCopy));
+    sighting.views.iter().any(|view| view.host() == host && is_for_copy(view))
 }

@@ -1,11 +1,12 @@
 //! Opening files that nobody has vouched for (only regular ones, never blocking, never past a limit), and replacing one.
 
-use std::fs::{File, Metadata, OpenOptions};
+use std::fs::{File, Metadata, OpenOptions, TryLockError};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind, Read, Write};
 #[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use crate::{Reason, Rule};
 
@@ -143,4 +144,22 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     staged.write_all(bytes)?;
     staged.as_file().sync_data()?;
     Ok(staged.persist(path).map(drop)?)
+}
+
+/// Keeps other runs from changing `dir` until the file is dropped, or this process dies.
+pub fn hold_folder(dir: &Path) -> Result<File, Reason> {
+    let (file, start) = (File::open(dir).map_err(|error| unreadable(dir, &error))?, Instant::now());
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(unreadable(dir, &error)),
+            Err(TryLockError::WouldBlock) if start.elapsed() < Duration::from_mins(2) => {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            Err(TryLockError::WouldBlock) => {
+                let message = format!("another jeito has been changing {} for two minutes", dir.display());
+                return Err(Reason::new(Rule::NameInUse, message, "let it finish, or stop it"));
+            }
+        }
+    }
 }

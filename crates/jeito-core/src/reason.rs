@@ -74,6 +74,7 @@ rules! {
     ShadowedName "shadowed-name" "Another skill with the same name comes first.",
     DuplicateName "duplicate-name" "Several skills have one name, and the host picks none or an unpredictable one.",
     SameFile "same-file" "The same file is already loaded by another path.",
+    IdenticalCopy "identical-copy" "The host loads either this file or an identical one.",
     NameTaken "name-taken" "The `name` field is ignored, because another skill has that name.",
     UserOnly "user-only" "The model may not call the skill.",
     ModelOnly "model-only" "The user may not call the skill.",

@@ -65,7 +65,7 @@ fn shortfall(skill: &Skill, stamp: Option<Stamp>) -> Option<(&'static str, Reaso
     }
     let reason = skill.standing.reason()?.clone();
     match reason.rule {
-        Rule::SameFile => None,
+        Rule::SameFile | Rule::IdenticalCopy => None,
         _ if !skill.standing.is_loaded() || (skill.fields.user_only && skill.fields.model_only) => {
             Some(("not served", reason))
         }

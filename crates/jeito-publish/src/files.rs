@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jeito_check::{Finding, Severity, upload};
-use jeito_core::{BundledFile, DEBRIS, Skill};
+use jeito_core::{BundledFile, DEBRIS, Skill, unignored_paths};
 
 use crate::package::{Files, SKILL_FILE};
 use crate::review::unfit;
@@ -25,7 +25,7 @@ pub(crate) fn collect(
         }
     };
     findings.extend(bundle.left_out.iter().map(|reason| unfit(&skill.path, reason)));
-    let shared = Shared::of(dir);
+    let shared = Shared(unignored_paths(dir));
     findings.extend(unlisted(skill, dir, &shared));
     let listed: Vec<BundledFile> = bundle.files.into_iter().filter(|file| shared.has(&file.path)).collect();
     findings.extend(limits::exceeded(&skill.path, &listed, destination));
@@ -63,18 +63,6 @@ fn is_debris(path: &str) -> bool {
 struct Shared(Option<HashSet<String>>);
 
 impl Shared {
-    fn of(dir: &Path) -> Self {
-        let walk = ignore::WalkBuilder::new(dir)
-            .hidden(false)
-            .git_global(false)
-            .filter_entry(|entry| DEBRIS.iter().all(|debris| entry.file_name() != *debris))
-            .build();
-        let paths: HashSet<String> =
-            walk.flatten().filter_map(|entry| Some(name(entry.path().strip_prefix(dir).ok()?))).collect();
-        // Where the skill itself is ignored, git's rules say nothing about its parts.
-        Self(paths.contains(SKILL_FILE).then_some(paths))
-    }
-
     fn has(&self, path: &str) -> bool {
         !is_debris(path) && self.0.as_ref().is_none_or(|paths| paths.contains(path.trim_end_matches('/')))
     }

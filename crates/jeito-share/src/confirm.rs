@@ -52,14 +52,7 @@ impl Site {
             for &(name, is_user_only) in asked {
                 let folder = place.join(name);
                 let skill = by_folder.get(&*folder).copied().or_else(|| library.at_path(&folder));
-                // A host that reads both the store and another's folder meets the copy too, and either will do.
-                let has_only_copies = |skill: &Skill| {
-                    let text = library.source(skill).ok();
-                    self.lock.skills.get(name).is_some_and(|entry| entry.copy)
-                        && library.named(&skill.name).all(|other| library.source(other).ok() == text)
-                };
-                let fault = fault(host, skill, is_user_only)
-                    .filter(|fault| fault.rule != Rule::DuplicateName || !skill.is_some_and(has_only_copies));
+                let fault = fault(host, skill, is_user_only);
                 if is_chosen(name) {
                     sightings.push(Sighting { name: name.to_owned(), host, is_chosen: true, fault });
                 } else if let Some(fault) = fault.filter(|fault| fault.rule == Rule::UserOnly) {
@@ -95,6 +88,7 @@ fn fault(host: Host, skill: Option<&Skill>, is_user_only: bool) -> Option<Reason
             let mut reasons = skill.problems.iter().map(|problem| &problem.reason);
             reasons.find(|reason| reason.rule == Rule::DuplicateName).cloned()
         }
+        Standing::Shadowed(reason) if reason.rule == Rule::IdenticalCopy => None,
         // The skill's author has asked for these.
         Standing::Hidden(reason) if matches!(reason.rule, Rule::WaitingForPaths | Rule::UserOnly) => None,
         Standing::Hidden(reason) | Standing::Skipped(reason)

@@ -32,6 +32,7 @@
 mod apply;
 mod bases;
 mod confirm;
+mod cost;
 mod fetch;
 mod lock;
 mod marketplace;

@@ -31,6 +31,9 @@ pub(crate) struct Entry {
     pub(crate) hosts: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) copy: bool,
+    /// For the user's own skill that is copied into the store: the host in whose folder they keep it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) copied_from: Option<String>,
     /// Upstream's executable files. They are apart from the hashes because not every system has that bit.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) executables: BTreeSet<String>,

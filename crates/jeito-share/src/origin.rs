@@ -1,8 +1,8 @@
 //! A source as it is written down. A lock is shared, so it holds no absolute path and never names the home folder.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use jeito_core::real_path;
+use jeito_core::{main_checkout, real_path};
 use serde::{Deserialize, Serialize};
 
 use crate::placement::relative;
@@ -52,16 +52,25 @@ fn spelt(start: &str, path: &Path) -> String {
 }
 
 impl Site {
+    /// Where a path that leaves the project starts: in the main checkout, so that it holds in every worktree.
+    fn main_root(&self) -> PathBuf {
+        let repository = real_path(&self.environment.project_root());
+        let inside = self.root.strip_prefix(&repository).ok();
+        let main = inside.and_then(|inside| Some(real_path(&main_checkout(&repository)?).join(inside)));
+        main.unwrap_or_else(|| self.root.clone())
+    }
+
     pub(crate) fn origin_of(&self, source: &Source) -> Origin {
         let origin = Origin::verbatim(source);
         let Some(path) = source.local_path().map(|path| real_path(&path)) else { return origin };
         let home = self.home.as_ref().filter(|home| path.starts_with(home));
+        let main = self.main_root();
         let address = match (path.strip_prefix(&self.root), home) {
             (Ok(inside), _) => spelt("./", inside),
-            (_, Some(home)) if !self.root.starts_with(home) => spelt("~/", &relative(home, &path)),
+            (_, Some(home)) if !main.starts_with(home) => spelt("~/", &relative(home, &path)),
             // Such a URL is how to name a share that every machine mounts in the same place.
             (_, None) if source.address.starts_with("file://") => return origin,
-            _ => spelt("../", &relative(self.root.parent().unwrap_or(&self.root), &path)),
+            _ => spelt("../", &relative(main.parent().unwrap_or(&main), &path)),
         };
         Origin { source: address, ..origin }
     }
@@ -69,6 +78,7 @@ impl Site {
     pub(crate) fn source_of(&self, origin: &Origin) -> Source {
         let path = match (origin.source.strip_prefix("~/"), &self.home) {
             (Some(inside), Some(home)) => home.join(inside),
+            _ if origin.source.starts_with("../") => self.main_root().join(&origin.source),
             _ if origin.is_local() => self.root.join(&origin.source),
             _ => return origin.to_source(),
         };

@@ -14,6 +14,7 @@ use crate::{Change, Site, meaning};
 /// A skill as it is on disk.
 #[derive(Default)]
 pub(crate) struct Found {
+    /// The folder that the copies are made from.
     pub(crate) store: Option<Folder>,
     /// The copies that Jeito made in hosts' own folders.
     copies: BTreeMap<PathBuf, Folder>,
@@ -70,6 +71,28 @@ impl Site {
         folders
     }
 
+    /// A skill's place in the own folder of `host`, if that is not the store.
+    pub(crate) fn place_in(&self, host: Host, name: &str) -> Option<PathBuf> {
+        Some(self.host_folders(&[host]).pop()?.join(name))
+    }
+
+    /// The folder that a skill's links and copies are made from.
+    pub(crate) fn original(&self, name: &str, entry: Option<&Entry>) -> PathBuf {
+        let kept = entry.and_then(|entry| self.place_in(entry.copied_from.as_ref()?.parse().ok()?, name));
+        kept.unwrap_or_else(|| self.folder(name))
+    }
+
+    /// The host in whose folder the user keeps their own skill, unless they keep it in the store.
+    pub(crate) fn keeper(&self, name: &str) -> Option<(Host, PathBuf)> {
+        let (store, old) = (self.folder(name), self.lock.skills.get(name));
+        let is_original = |place: &Path| match old {
+            Some(old) if old.copy && !store.is_symlink() => *place == self.original(name, Some(old)),
+            _ => points_to(&store, place) || !store.join(SKILL_FILE).is_file(),
+        };
+        let mut places = Host::ALL.iter().filter_map(|&host| Some((host, self.place_in(host, name)?)));
+        places.find(|(_, place)| place.join(SKILL_FILE).is_file() && is_original(place))
+    }
+
     pub(crate) fn inspect(&self, name: &str) -> Result<Found, Reason> {
         self.inspect_as(name, self.lock.skills.get(name))
     }
@@ -86,19 +109,25 @@ impl Site {
     /// `entry` says which copies are Jeito's.
     pub(crate) fn inspect_as(&self, name: &str, entry: Option<&Entry>) -> Result<Found, Reason> {
         let tracked = entry.map(Entry::pristine).unwrap_or_default();
-        let read = |dir: &Path| {
-            tree::read(dir, &tracked).map_err(|error| {
+        let installed =
+            entry.filter(|entry| !entry.is_own()).map(|entry| tree::overlaid(entry.expected(), &tracked));
+        let read = |dir: &Path| -> Result<Folder, Reason> {
+            let mut folder = tree::read(dir, &tracked).map_err(|error| {
                 Reason::new(
                     Rule::UnreadableFile,
                     format!("{} cannot be read: {error}", dir.display()),
                     "mend that, or move it away",
                 )
-            })
+            })?;
+            if let Some(installed) = &installed {
+                folder.set_aside_ignored(dir, installed);
+            }
+            Ok(folder)
         };
-        let store = self.folder(name);
+        let store = self.original(name, entry);
         let copies = entry
             .filter(|entry| entry.copy)
-            .map(|entry| self.host_folders(&entry.hosts()))
+            .map(|entry| [self.host_folders(&entry.hosts()), vec![self.store()]].concat())
             .unwrap_or_default();
         let copies = copies
             .into_iter()
@@ -139,6 +168,12 @@ fn points_to(link: &Path, target: &Path) -> bool {
     })
 }
 
+/// Where git cannot make links, it writes the target into a file.
+fn stands_in_for_link(place: &Path, target: &Path) -> bool {
+    let way = relative(place.parent().unwrap_or(place), target);
+    place.is_file() && std::fs::read_to_string(place).is_ok_and(|text| Path::new(&text) == way)
+}
+
 impl<'a> Placer<'a> {
     pub(crate) fn new(site: &'a Site) -> Self {
         Self { site, operations: Vec::new(), settings: BTreeMap::new() }
@@ -148,9 +183,10 @@ impl<'a> Placer<'a> {
     pub(crate) fn place(&mut self, change: &Change, found: &Found) -> Result<Option<Entry>, Reason> {
         let old = self.site.lock.skills.get(&change.name);
         let store = self.site.confined(&self.site.root.join(STORE))?.join(&change.name);
-        let real = change.lives_at.clone().unwrap_or_else(|| real_path(&store));
+        let real =
+            change.lives_at.clone().unwrap_or_else(|| real_path(&self.site.original(&change.name, old)));
         if change.entry.as_ref().or(old).is_some_and(Entry::is_own) {
-            self.place_own(change, old, &store, &real)?;
+            self.place_own(change, old, found, &store, &real)?;
         } else if change.entry.is_some() {
             self.put(&store, &change.content, found.store.as_ref())?;
         } else {
@@ -165,15 +201,16 @@ impl<'a> Placer<'a> {
         &mut self,
         change: &Change,
         old: Option<&Entry>,
+        found: &Found,
         store: &Path,
         real: &Path,
     ) -> Result<(), Reason> {
-        let site = self.site;
+        let (site, copy) = (self.site, found.copies.get(store));
         let is_our_link =
             || site.host_folders(Host::ALL).iter().any(|dir| points_to(store, &dir.join(&change.name)));
-        if change.lives_at.is_some() && !store.exists() {
-            self.push(store, Content::Link(relative(&site.store(), real)));
-        } else if change.entry.is_none() && is_our_link() {
+        if let Some(entry) = change.entry.as_ref().filter(|_| change.lives_at.is_some()) {
+            self.link_or_copy(store, real, entry.copy.then_some(&change.content), copy)?;
+        } else if change.entry.is_none() && (copy.is_some() || is_our_link()) {
             self.remove(store);
         }
         for (path, _) in Host::ALL.iter().filter_map(|host| host.user_only_file()) {
@@ -222,23 +259,34 @@ impl<'a> Placer<'a> {
                 continue;
             }
             site.confined(&dir)?;
-            // Where git cannot make links, it writes the target into a file.
-            let is_stand_in = place.is_file()
-                && std::fs::read_to_string(&place)
-                    .is_ok_and(|text| Path::new(&text) == relative(&dir, store));
-            if !is_link && !is_stand_in && copy.is_none() && place.symlink_metadata().is_ok() {
-                let message = format!("{} exists, and Jeito does not manage it", place.display());
-                return Err(Reason::new(
-                    Rule::NameInUse,
-                    message,
-                    "move it away, or `add` the skill under another name with --as NAME",
-                ));
-            }
-            if change.entry.as_ref().is_some_and(|entry| entry.copy) {
-                self.put(&place, &change.content, copy)?;
-            } else if !is_link {
-                self.push(&place, Content::Link(relative(&dir, store)));
-            }
+            let is_copied = change.entry.as_ref().is_some_and(|entry| entry.copy);
+            self.link_or_copy(&place, store, is_copied.then_some(&change.content), copy)?;
+        }
+        Ok(())
+    }
+
+    /// Makes `place` a copy with `content`, or else a link to `target`. `copy` is the one that Jeito made there.
+    fn link_or_copy(
+        &mut self,
+        place: &Path,
+        target: &Path,
+        content: Option<&Tree>,
+        copy: Option<&Folder>,
+    ) -> Result<(), Reason> {
+        let is_link = points_to(place, target);
+        if !is_link
+            && !stands_in_for_link(place, target)
+            && copy.is_none()
+            && place.symlink_metadata().is_ok()
+        {
+            let message = format!("{} exists, and Jeito does not manage it", place.display());
+            let hint = "move it away, or `add` the skill under another name with --as NAME";
+            return Err(Reason::new(Rule::NameInUse, message, hint));
+        }
+        if let Some(content) = content {
+            self.put(place, content, copy)?;
+        } else if !is_link {
+            self.push(place, Content::Link(relative(place.parent().unwrap_or(place), target)));
         }
         Ok(())
     }

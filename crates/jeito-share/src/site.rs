@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use jeito_core::{Environment, Host, Installation, Reason, Rule, digest, real_path};
+use jeito_core::{Environment, Host, Installation, Reason, Rule, digest, hold_folder, real_path};
 
 use crate::lock::Lock;
 use crate::memory::Memory;
@@ -51,7 +51,7 @@ impl Site {
             real_path(&locked_root(environment).unwrap_or_else(|| environment.project_root()))
         });
         std::fs::create_dir_all(&root).map_err(|error| unwritable(&root, &error))?;
-        let guard = transaction::hold(&root)?;
+        let guard = hold_folder(&root)?;
         // The journal is the user's: one that a project brought along could name any path.
         let journal = state.join(format!(
             "sites/{}.json",

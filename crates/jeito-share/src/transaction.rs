@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use jeito_core::stored::require_version;
 use jeito_core::{Reason, Rule};
@@ -16,7 +15,6 @@ use crate::stored::VERSION;
 use crate::tree::{self, Tree};
 
 const STAGING: &str = ".jeito-staging";
-const PATIENCE: Duration = Duration::from_mins(2);
 
 pub(crate) enum Content {
     /// With the paths in the old folder that move over to the new.
@@ -56,27 +54,6 @@ pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Reason {
         format!("{} cannot be written: {error}", path.display()),
         "check the free space and your rights, and run the command again",
     )
-}
-
-/// Keeps other runs out of `dir` until the file is dropped, or this process dies.
-pub(crate) fn hold(dir: &Path) -> Result<File, Reason> {
-    let (file, start) = (File::open(dir).map_err(|error| unwritable(dir, &error))?, Instant::now());
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(fs::TryLockError::Error(error)) => return Err(unwritable(dir, &error)),
-            Err(fs::TryLockError::WouldBlock) if start.elapsed() < PATIENCE => {
-                std::thread::sleep(Duration::from_millis(10));
-            }
-            Err(fs::TryLockError::WouldBlock) => {
-                return Err(Reason::new(
-                    Rule::NameInUse,
-                    format!("another jeito has been changing {} for two minutes", dir.display()),
-                    "let it finish, or stop it",
-                ));
-            }
-        }
-    }
 }
 
 /// Whether the file system at `root` has symbolic links.

@@ -1,6 +1,7 @@
 //! A skill's files in memory, and their hashes.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
@@ -8,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jeito_core::limits::{BUNDLE_BYTES, BUNDLE_FILES};
-use jeito_core::{DEBRIS, digest, is_env_file};
+use jeito_core::{DEBRIS, digest, is_env_file, unignored_paths};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
 
@@ -128,12 +129,24 @@ pub(crate) struct Folder {
     pub(crate) tree: Tree,
     /// What tools have left in it, such as `node_modules`. It is no part of the skill, and outlasts an update.
     pub(crate) debris: Vec<PathBuf>,
+    /// The user's files that git ignores. They are debris too.
+    ignored: Vec<PathBuf>,
 }
 
 impl Folder {
     /// The debris that no tool can make again.
     pub(crate) fn private_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.debris.iter().filter(|path| path.ends_with(".git") || is_env_file(path))
+        self.debris.iter().filter(|path| path.ends_with(".git") || is_env_file(path)).chain(&self.ignored)
+    }
+
+    /// Sets aside what git ignores in `dir`, unless it is `tracked`. No other clone has it, so no lock may list it.
+    pub(crate) fn set_aside_ignored(&mut self, dir: &Path, tracked: &Hashes) {
+        let shared = LazyCell::new(|| unignored_paths(dir));
+        let is_ignored = |path: &String, _: &mut File| {
+            !tracked.contains_key(path) && shared.as_ref().is_some_and(|shared| !shared.contains(path))
+        };
+        self.ignored = self.tree.extract_if(.., is_ignored).map(|(path, _)| path.into()).collect();
+        self.debris.extend_from_slice(&self.ignored);
     }
 }
 

@@ -106,6 +106,8 @@ impl Baseline {
             case.status = match case.source {
                 _ if case.verdict == Verdict::Error => Status::Error,
                 Source::Proxy if accepted.is_some_and(|before| has_regressed(before, case)) => {
+                    let Predicted { verdict, probability, rival } = case.predicted.clone();
+                    (case.verdict, case.probability, case.rival) = (verdict, Some(probability), rival);
                     Status::Regression
                 }
                 _ if case.is_right() => Status::Pass,
@@ -122,11 +124,9 @@ impl Baseline {
         {
             let accepted_miss =
                 case.is_wrong() && get(&self.recorded, case).is_some_and(|before| before.accepted_miss);
-            let recording = Recording {
-                catalog: case.catalog_hash.clone(),
-                tally: case.tally.clone().unwrap_or_default(),
-                accepted_miss,
-            };
+            let mut tally = case.tally.clone().unwrap_or_default();
+            tally.rival.take_if(|rival| case.private_names.contains(rival));
+            let recording = Recording { catalog: case.catalog_hash.clone(), tally, accepted_miss };
             prompts(&mut self.recorded, case).insert(case.query.clone(), recording);
             // Once the recording is stale, the proxy needs something to hold to.
             prompts(&mut self.accepted, case)

@@ -1,8 +1,11 @@
 //! One prompt, tried for one skill on one host.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use jeito_core::{Host, Reason};
+use jeito_core::{Host, Library, Reason};
+use jeito_route::Prediction;
 use serde::{Deserialize, Serialize};
 
 /// Whether the skill fires.
@@ -135,7 +138,7 @@ pub struct Case {
     pub is_name_only: bool,
     /// Why the model cannot see the skill, or why its runs failed.
     pub reason: Option<Reason>,
-    /// The proxy's own verdict, which the baseline keeps even where a model has spoken.
+    /// The proxy's verdict among the project's own skills, which the baseline keeps even where a model has spoken.
     #[serde(skip)]
     pub(crate) predicted: Predicted,
     /// What the baseline calls the skill: its name, or its folder if that is not unique.
@@ -146,6 +149,9 @@ pub struct Case {
     pub(crate) place: (usize, usize),
     #[serde(skip)]
     pub(crate) catalog_hash: String,
+    /// The user's personal skills, which a committed file must not name.
+    #[serde(skip)]
+    pub(crate) private_names: Arc<HashSet<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,6 +160,17 @@ pub(crate) struct Predicted {
     pub(crate) probability: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) rival: Option<String>,
+}
+
+impl Predicted {
+    /// No prediction means that the model cannot see the skill.
+    pub(crate) fn of(prediction: Option<&Prediction>, library: &Library) -> Self {
+        Self {
+            verdict: prediction.map_or(Verdict::Silent, |it| it.verdict.into()),
+            probability: prediction.map_or(0.0, |it| (f64::from(it.probability) * 1e4).round() / 1e4),
+            rival: prediction.and_then(|it| it.rival).map(|rival| library.skills()[rival].name.clone()),
+        }
+    }
 }
 
 fn lossy<S: serde::Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jeito_core::{
     Caller, Catalog, Environment, Host, Library, Reason, Rule, Scope, Skill, Standing, State, agents_folder,
@@ -13,7 +14,7 @@ use rayon::prelude::*;
 
 use crate::case::Predicted;
 use crate::suite::{self, Query};
-use crate::{Case, Source, Status, Verdict};
+use crate::{Case, Source, Status};
 
 /// What to test.
 #[derive(Clone, Debug, Default)]
@@ -281,11 +282,28 @@ impl Stage {
         )
     }
 
+    /// The library as CI finds it: with no variable that could lead to this user's skills or settings.
+    fn shared_library(&self) -> Option<Library> {
+        let mut environment = self.library.environment().clone();
+        environment.home().filter(|_| !self.is_uncut())?;
+        environment.variables.retain(|_, value| !Path::new(value).is_absolute());
+        Some(Library::discover(self.library.host(), &environment))
+    }
+
     fn predict(&self, number: usize) -> Vec<Case> {
         let (library, environment) = (&self.library, self.library.environment());
         let catalog = (!self.is_uncut()).then(|| library.catalog());
         let predictor = catalog.as_ref().map_or_else(|| Predictor::uncut(library), Predictor::new);
         let catalog_hash = self.catalog_hash(catalog.as_ref());
+        let shared = self.shared_library();
+        let shared = shared.as_ref().map(|library| (library, Predictor::new(&library.catalog())));
+        let offered = shared.iter().flat_map(|(library, _)| library.skills().iter().enumerate());
+        let shared_places: HashMap<&Path, usize> =
+            offered.filter(|(_, it)| it.standing.is_offered()).map(|(at, it)| (&*it.path, at)).collect();
+        let private = library.skills().iter().filter(|skill| {
+            skill.scope == Scope::Personal || skill.plugin.as_ref().is_some_and(|plugin| plugin.is_installed)
+        });
+        let private: Arc<HashSet<String>> = Arc::new(private.map(|skill| skill.name.clone()).collect());
         let case = |at: usize, query: &Query| {
             let (skill, prediction) = (&library.skills()[at], predictor.predict(&query.text, at));
             let unseen = skill
@@ -293,16 +311,13 @@ impl Stage {
                 .reason()
                 .or_else(|| catalog.as_ref()?.entries[at].reason.as_deref())
                 .filter(|_| prediction.is_none());
-            let predicted = Predicted {
-                verdict: prediction.as_ref().map_or(Verdict::Silent, |it| it.verdict.into()),
-                probability: prediction
-                    .as_ref()
-                    .map_or(0.0, |it| (f64::from(it.probability) * 1e4).round() / 1e4),
-                rival: prediction
-                    .as_ref()
-                    .and_then(|it| it.rival)
-                    .map(|rival| library.skills()[rival].name.clone()),
-            };
+            let here = Predicted::of(prediction.as_ref(), library);
+            let predicted = shared.as_ref().zip(shared_places.get(&*skill.path)).map_or_else(
+                || here.clone(),
+                |((library, predictor), &at)| {
+                    Predicted::of(predictor.predict(&query.text, at).as_ref(), library)
+                },
+            );
             let is_twin = skill.scope == Scope::Given
                 && library.named(&skill.name).filter(|it| it.standing.is_loaded()).nth(1).is_some();
             let folder = skill.path.strip_prefix(environment.project_root()).unwrap_or(&skill.path);
@@ -313,9 +328,9 @@ impl Stage {
                 path: skill.path.clone(),
                 query: query.text.clone(),
                 should_trigger: query.should_trigger,
-                verdict: predicted.verdict,
-                probability: Some(predicted.probability),
-                rival: predicted.rival.clone(),
+                verdict: here.verdict,
+                probability: Some(here.probability),
+                rival: here.rival,
                 source: Source::Proxy,
                 status: if unseen.is_some() && query.should_trigger { Status::Unseen } else { Status::Pass },
                 matched,
@@ -331,6 +346,7 @@ impl Stage {
                 key: if is_twin { folder.to_string_lossy().replace('\\', "/") } else { skill.name.clone() },
                 place: (number, at),
                 catalog_hash: catalog_hash.clone(),
+                private_names: Arc::clone(&private),
             }
         };
         self.subjects

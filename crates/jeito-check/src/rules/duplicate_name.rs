@@ -6,7 +6,7 @@ use crate::{Finding, Severity, Stage};
 
 pub(super) const LINT: Lint = Lint {
     explanation: "Codex lists both, and then `$name` reaches neither. OpenCode keeps whichever it happens to \
-        finish reading last, which varies from run to run. Between identical copies that is only advice.",
+        finish reading last, which varies from run to run. Between identical copies that does no harm.",
     stage: Some(Stage::WonItsName),
     example: Some(Example {
         host: Host::OpenCode,

@@ -29,7 +29,7 @@ pub(crate) fn differences(host: Host, case: &Case, observed: &Value) -> Vec<Stri
     // Where the host's choice among namesakes varies from run to run, only the name can be compared.
     let is_rivalled = |skill: &Skill| {
         let mut reasons = skill.problems.iter().map(|problem| &problem.reason).chain(skill.standing.reason());
-        reasons.any(|reason| reason.rule == Rule::DuplicateName)
+        reasons.any(|reason| matches!(reason.rule, Rule::DuplicateName | Rule::IdenticalCopy))
     };
     let is_unsure = |name: &str| {
         observed["unpredictable"] == true

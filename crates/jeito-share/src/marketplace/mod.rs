@@ -139,7 +139,7 @@ impl Marketplaces {
         let dir = path.parent().unwrap_or(&path);
         let failed = |error| unwritable(&path, &error);
         fs::create_dir_all(dir).map_err(failed)?;
-        let _guard = crate::transaction::hold(dir)?;
+        let _guard = jeito_core::hold_folder(dir)?;
         let mut list = Self::read(environment)?;
         change(&mut list)?;
         replace_file(&path, versioned(&list).as_bytes()).map_err(failed)

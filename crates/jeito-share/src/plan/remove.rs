@@ -46,6 +46,15 @@ impl Site {
                 "move that away first",
             ));
         }
+        let is_last_copy = old.is_own() && stays.is_none() && doomed().next().is_some();
+        if is_last_copy && !is_forced {
+            let message = format!(
+                "{} is gone, and only a copy of it is left",
+                self.original(name, Some(old)).display()
+            );
+            let hint = "move the copy there to keep the skill, or drop it with --force, which keeps a backup";
+            return Err(Reason::new(Rule::LocalEdits, message, hint));
+        }
         let has_own_work = |files: &tree::Hashes| {
             known.iter().flatten().all(|known| files.iter().any(|(path, hash)| known.get(path) != Some(hash)))
         };
@@ -80,6 +89,10 @@ impl Site {
                     .collect::<Vec<_>>(),
             );
         }
-        Ok(Change { entry: (!is_whole).then_some(entry), keeps_backup: edited.is_some(), ..change })
+        Ok(Change {
+            entry: (!is_whole).then_some(entry),
+            keeps_backup: edited.is_some() || is_last_copy,
+            ..change
+        })
     }
 }

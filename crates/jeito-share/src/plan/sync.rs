@@ -1,7 +1,6 @@
 //! Making the disk agree with the lock, and linking the user's own skills.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 
 use jeito_core::{Host, Reason, Rule};
 
@@ -44,13 +43,13 @@ impl Site {
             let outcome = self.restoration(name, old, widened(Some(old)), &unguarded, repair, &mut fetched);
             outcomes.push((name.clone(), outcome));
         }
-        for (name, lives_at) in self.own_skills(usual) {
+        for name in self.own_skills(usual) {
             let old = self.lock.skills.get(&name);
             let outcome = if self.is_orphan(&name) {
                 let hint = format!("run `jeito remove {name}`, or add it again");
                 Err(Reason::new(Rule::Drift, "it is installed, and the lock no longer lists it", hint))
             } else if old.is_some() || repair != Repair::Check {
-                self.linking(&name, widened(old), &unguarded, lives_at, repair)
+                self.linking(&name, widened(old), &unguarded, repair)
             } else {
                 continue;
             };
@@ -135,30 +134,17 @@ impl Site {
         accepted.ok_or_else(accepted_edits_missing)
     }
 
-    /// The skills that nobody installed, each with its folder if that is in one host's place and not in the store.
-    fn own_skills(&self, hosts: &[Host]) -> BTreeMap<String, Option<PathBuf>> {
-        let mut own: BTreeMap<String, Option<PathBuf>> =
-            self.lock.skills.keys().map(|name| (name.clone(), None)).collect();
+    /// The skills that nobody installed. Those in one host's folder count only if another host needs them.
+    fn own_skills(&self, hosts: &[Host]) -> BTreeSet<String> {
         let needs_store = hosts.iter().any(|host| host.skills_folder() == STORE);
-        for dir in
-            [self.store()].into_iter().chain(self.host_folders(Host::ALL).into_iter().filter(|_| needs_store))
-        {
-            for entry in dir
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|entry| entry.path().join(SKILL_FILE).is_file())
-            {
-                let Some(name) = entry.file_name().into_string().ok().filter(|name| is_folder_name(name))
-                else {
-                    continue;
-                };
-                own.entry(name).or_insert_with(|| (dir != self.store()).then(|| entry.path()));
-            }
-        }
-        own.retain(|name, _| self.lock.skills.get(name).is_none_or(Entry::is_own));
-        own
+        let dirs = self.host_folders(Host::ALL).into_iter().filter(|_| needs_store).chain([self.store()]);
+        let folders = dirs.flat_map(|dir| dir.read_dir().into_iter().flatten().flatten());
+        folders
+            .filter(|folder| folder.path().join(SKILL_FILE).is_file())
+            .filter_map(|folder| folder.file_name().into_string().ok().filter(|name| is_folder_name(name)))
+            .chain(self.names())
+            .filter(|name| self.lock.skills.get(name).is_none_or(Entry::is_own))
+            .collect()
     }
 
     fn linking(
@@ -166,11 +152,12 @@ impl Site {
         name: &str,
         mut entry: Entry,
         unguarded: &[Host],
-        lives_at: Option<PathBuf>,
         repair: Repair,
     ) -> Result<Change, Reason> {
-        let found = self.inspect(name)?;
-        let elsewhere = lives_at.as_ref().and_then(|dir| tree::read(dir, &tree::Hashes::new()).ok());
+        let (found, (keeper, lives_at)) = (self.inspect(name)?, self.keeper(name).unzip());
+        entry.copied_from = keeper.filter(|_| entry.copy).map(|host| host.id().to_owned());
+        let unread = lives_at.as_ref().filter(|_| found.store.is_none());
+        let elsewhere = unread.and_then(|dir| tree::read(dir, &tree::Hashes::new()).ok());
         let Some(own) = elsewhere.as_ref().or(found.store.as_ref()) else {
             // The user has deleted it, so what Jeito made for it goes too.
             return self.removal(name, &[], repair == Repair::Force);
@@ -185,9 +172,9 @@ impl Site {
         let is_edited =
             found.hashes().iter().skip(1).any(|copy| *copy != entry.files && *copy != tree::hashes(&content));
         if is_edited && repair != Repair::Force {
-            let hint =
-                format!("make the edit in {}, or discard it with --force", self.folder(name).display());
-            return Err(Reason::new(Rule::LocalEdits, "a copy in a host's folder has been edited", hint));
+            let original = self.original(name, Some(&entry));
+            let hint = format!("make the edit in {}, or discard it with --force", original.display());
+            return Err(Reason::new(Rule::LocalEdits, "a copy of it has been edited", hint));
         }
         entry.generated.extend(tree::difference(&tree::hashes(&own.tree), &tree::hashes(&content)));
         entry.generated.retain(|_, _| is_user_only);

@@ -24,3 +24,15 @@ pub(crate) mod serve;
 pub(crate) mod test;
 pub(crate) mod trust;
 pub(crate) mod why;
+
+use std::path::PathBuf;
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
+/// For `-o`. Resolving a path drops a last `/`, which would make a file of what was meant as a folder.
+fn output_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        let is_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+        if is_folder { Err("that is a folder; give the file's name too") } else { Ok(path) }
+    })
+}

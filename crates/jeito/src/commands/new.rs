@@ -31,8 +31,11 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     // The folder that most agents share holds the files; the others link to it.
     folders.sort_unstable();
     folders.dedup();
-    let dirs: Vec<PathBuf> =
-        folders.iter().map(|folder| context.environment.working_dir.join(folder).join(name)).collect();
+    // From a sub-folder, it joins the nearest skills, or else goes where every session finds it.
+    let root = context.environment.project_root();
+    let has_skills = |dir: &PathBuf| dir.starts_with(&root) && folders.iter().any(|it| dir.join(it).is_dir());
+    let base = context.environment.project_dirs().into_iter().find(has_skills).unwrap_or(root);
+    let dirs: Vec<PathBuf> = folders.iter().map(|folder| base.join(folder).join(name)).collect();
     refuse_unusable(name, &hosts, &dirs, context)?;
 
     let failed = |error: io::Error| {

@@ -25,7 +25,7 @@ pub(crate) struct Arguments {
     #[arg(value_name = "PATH")]
     skill: String,
     /// Where to write the archive [default: NAME.zip]
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = super::output_file())]
     output: Option<PathBuf>,
     /// Whose limits apply
     #[arg(long = "for", value_name = "DESTINATION", default_value = "claude-ai", value_parser = destinations())]
@@ -113,6 +113,9 @@ fn save(
     source: Option<&Path>,
     context: &Context,
 ) -> Result<(PathBuf, String), Failure> {
+    if file.is_some_and(|file| file == Path::new("-")) {
+        return Err(Failure::unusable("an archive cannot go to stdout", "give -o the name of a file"));
+    }
     let file = context.environment.resolve(file.unwrap_or(Path::new(&format!("{}.zip", package.name()))));
     let unusable = |cause: &str, hint: &str| {
         Failure::unusable(format!("cannot write {}: {cause}", file.display()), hint)

@@ -89,7 +89,11 @@ fn a_fix_leaves_no_error_and_a_second_changes_nothing() {
 fn git_applies_the_diff_to_the_same_effect() {
     let (fixed, patched) = (Sandbox::team(), Sandbox::team());
     fixed.run(&["check", "--fix"]);
-    patched.file("fix.patch", patched.run(&["check", "--diff"]).stdout);
+    patched.file("project/src/lib.rs", "");
+    let in_sub_folder =
+        patched.answer(patched.command(&["check", "--diff"]).current_dir(patched.root.join("project/src")));
+    assert_eq!(in_sub_folder.stdout, patched.run(&["check", "--diff"]).stdout);
+    patched.file("fix.patch", in_sub_folder.stdout);
     let mut git = Command::new("git");
     git.args(["apply", "../fix.patch"]).current_dir(patched.root.join("project"));
     assert!(git.status().unwrap().success());

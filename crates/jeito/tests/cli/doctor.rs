@@ -55,6 +55,16 @@ fn a_new_skill_passes_every_check_and_asks_for_near_misses() {
 }
 
 #[test]
+fn from_a_sub_folder_a_new_skill_joins_the_nearest_ones() {
+    let sandbox = Sandbox::new();
+    sandbox.file("project/app/src/lib.rs", "").expect(0, "-C app/src new one");
+    sandbox.file("project/app/.claude/skills/old/SKILL.md", "").expect(0, "-C app/src new two");
+    for file in ["project/.claude/skills/one/SKILL.md", "project/app/.claude/skills/two/SKILL.md"] {
+        assert!(sandbox.read(file).is_some(), "{file}");
+    }
+}
+
+#[test]
 fn new_refuses_a_name_that_would_not_work() {
     insta::assert_snapshot!(Sandbox::team().transcript(&[
         &["new", "Revisão Final"],

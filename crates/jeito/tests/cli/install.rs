@@ -10,8 +10,8 @@ use crate::sandbox::{Answer, Sandbox};
 
 pub(crate) const INSTALLED: &str = "project/.agents/skills/garden/SKILL.md";
 pub(crate) const UPSTREAM: &str = "home/src/garden/SKILL.md";
-const LINKED: &str = "project/.claude/skills/garden/SKILL.md";
-const LOCK: &str = "project/jeito.lock";
+pub(crate) const LINKED: &str = "project/.claude/skills/garden/SKILL.md";
+pub(crate) const LOCK: &str = "project/jeito.lock";
 
 impl Sandbox {
     pub(crate) fn garden() -> Self {
@@ -67,7 +67,7 @@ impl Sandbox {
         _ = fs::remove_dir_all(self.root.join("home/.local/share/jeito/bases"));
     }
 
-    fn backups(&self) -> String {
+    pub(crate) fn backups(&self) -> String {
         let backups = self.root.join("home/.local/share/jeito/backups").read_dir().unwrap();
         backups.map(|backup| fs::read_to_string(backup.unwrap().path().join("SKILL.md")).unwrap()).collect()
     }
@@ -289,27 +289,6 @@ fn a_user_only_skill_gets_each_hosts_switch_and_loses_it_again() {
     assert_eq!(
         ["project/opencode.jsonc", "project/.gemini/settings.json"].map(|file| sandbox.read(file).unwrap()),
         [settings, settings]
-    );
-}
-
-#[test]
-fn the_users_own_skills_are_linked_and_never_deleted() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .file(INSTALLED, "---\nname: garden\ndescription: Sows.\ndisable-model-invocation: true\n---\nMine.")
-        .skill("notes", "name: notes", "Mine too.");
-    assert!(!sandbox.expect(0, "sync --check --host claude-code,codex").contains("garden"));
-    sandbox.expect(0, "sync --host claude-code,codex");
-    let catalog = sandbox.line("catalog --host codex").stdout;
-    assert!(sandbox.has(LINKED, "Mine.") && catalog.contains("notes") && !catalog.contains("garden"));
-    sandbox.edit(INSTALLED, "Mine.", "Edited.").expect(0, "sync --check");
-    fs::remove_file(sandbox.root.join("project/.claude/skills/garden")).unwrap();
-    sandbox.expect(1, "sync --check");
-    sandbox.expect(0, "remove --all");
-    assert!(
-        sandbox.has(INSTALLED, "Edited.")
-            && sandbox.has("project/.claude/skills/notes/SKILL.md", "Mine too.")
-            && sandbox.read(LINKED).is_none()
     );
 }
 
@@ -627,4 +606,49 @@ fn an_update_follows_a_skill_that_upstream_moved_and_says_so() {
     let said = sandbox.commit("home/src").expect(0, "update");
     assert!(said.contains("moved it from `garden` to `skills/garden`"), "{said}");
     assert!(sandbox.has(INSTALLED, "Water them.") && sandbox.has(LOCK, "skills/garden"));
+}
+
+#[test]
+fn a_file_that_git_ignores_is_no_drift_and_is_never_lost() {
+    let (sandbox, log) = (Sandbox::garden(), "project/.agents/skills/garden/logs/run.log");
+    sandbox.file("project/.gitignore", "*.log\n").file("home/src/garden/sample.log", "Theirs.");
+    sandbox.expect(0, "add ../home/src");
+    sandbox.file(log, "Mine.").expect(0, "sync --check");
+    sandbox.edit(INSTALLED, "---\n", "---\r\n").expect(0, "sync --accept");
+    sandbox.file("home/src/garden/new.md", "New.").expect(0, "update");
+    assert!(sandbox.has(log, "Mine.") && !sandbox.has(LOCK, "run.log") && sandbox.has(LOCK, "sample.log"));
+    assert!(sandbox.expect(1, "remove garden --force").contains("logs/run.log"));
+}
+
+#[test]
+fn a_source_beside_the_project_is_found_from_a_worktree() {
+    let sandbox = Sandbox::garden();
+    sandbox.expect(0, "add ../home/src");
+    let lock = sandbox.read(LOCK).unwrap().replace("~/src", "../home/src");
+    sandbox.file("project/trees/one/jeito.lock", lock).file("project/.git/worktrees/one/commondir", "../..");
+    sandbox.file("project/trees/one/.git", "gitdir: ../../.git/worktrees/one");
+    sandbox.file("home/src/garden/new.md", "New.").expect(0, "-C trees/one update");
+    assert!(sandbox.has("project/trees/one/.agents/skills/garden/new.md", "New."));
+}
+
+#[test]
+fn the_cost_of_an_addition_is_that_of_the_hosts_own_catalog() {
+    let cost = |settings: &str| {
+        let sandbox = Sandbox::garden();
+        sandbox
+            .file(UPSTREAM, format!("---\nname: garden\ndescription: {}\n---\n", "Sows seeds. ".repeat(80)));
+        let said =
+            sandbox.file("home/.codex/config.toml", settings).expect(0, "add ../home/src --host codex");
+        said.split("about ")
+            .nth(1)
+            .unwrap()
+            .split(' ')
+            .next()
+            .unwrap()
+            .replace(',', "")
+            .parse::<i64>()
+            .unwrap()
+    };
+    let omits = |omits| format!("[features]\nomit_skill_descriptions = {omits}\n");
+    assert!(cost(&omits(false)) - cost(&omits(true)) > 200);
 }

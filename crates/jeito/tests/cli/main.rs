@@ -10,6 +10,7 @@ mod install;
 mod install_faults;
 mod levels;
 mod list;
+mod own_skills;
 mod pack;
 mod push;
 mod report;

@@ -237,9 +237,12 @@ fn a_secret_is_found_in_a_database_and_in_archives() {
 fn the_archive_never_lands_in_the_skill_or_on_a_folder() {
     let sandbox = garden(PLAIN, &[]);
     sandbox.file("project/README.md", "Mine.");
-    for output in ["README.md", ".claude/skills/garden/SKILL.md", ".claude", "missing/out.zip"] {
+    for output in ["README.md", ".claude/skills/garden/SKILL.md", ".claude", "missing/out.zip", "-"] {
         assert_eq!(sandbox.run(&["pack", "garden", "-o", output]).status, 2, "{output}");
         assert!(sandbox.json(&["pack", "garden", "-o", output])["error"]["hint"].is_string());
+    }
+    for line in ["pack garden -o dist/", "report -o dist/"] {
+        assert!(sandbox.expect(2, line).contains("that is a folder"));
     }
     assert_eq!(sandbox.read(&format!("{DIR}/SKILL.md")).unwrap(), PLAIN);
 }

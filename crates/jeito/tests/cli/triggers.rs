@@ -348,3 +348,34 @@ fn a_path_is_tested_on_the_hosts_that_reach_it_by_a_link() {
     assert_eq!(hosts("garden").as_array().unwrap().len(), 4);
     assert_eq!([".claude/skills/garden", ".agents/skills/garden"].map(hosts), ["garden"; 2].map(hosts));
 }
+
+#[test]
+fn the_baseline_is_the_same_on_every_machine_and_names_no_personal_skill() {
+    let (sandbox, bare) = (garden(), garden());
+    let text = "---\ndescription: Sort my seed packets by sowing month, and sort seed packets.\n---\n";
+    sandbox.file("home/.claude/skills/seed-packets/SKILL.md", text);
+    assert_eq!(column(&sandbox.json(&["test", "--accept"]), "rival")[0], "seed-packets");
+    bare.run(&["test", "--accept"]);
+    let file = "project/jeito-baseline.json";
+    assert_eq!(sandbox.read(file).unwrap(), bare.read(file).unwrap());
+    assert_eq!(sandbox.run(&["test"]).status, 0);
+    let (_, report) = live(&sandbox, &Mock::answering(|_| load("seed-packets")), &[]);
+    assert_eq!(column(&report, "rival")[0], "seed-packets");
+    assert!(!sandbox.read(file).unwrap().contains("seed-packets"));
+}
+
+#[test]
+fn runs_that_accept_at_once_take_turns() {
+    let (sandbox, names) = (Sandbox::new(), ["ash", "beech", "cedar", "elm", "fir", "oak"]);
+    for name in names {
+        described(&sandbox, name, "Sorts seed packets.");
+        sandbox.file(&SUITE.replace("garden", name), QUERIES);
+    }
+    let start = |name| {
+        sandbox.command(&["test", name, "--accept"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+    };
+    assert!(names.map(start).into_iter().all(|run| run.unwrap().wait().unwrap().success()));
+    let baseline: Value =
+        serde_json::from_str(&sandbox.read("project/jeito-baseline.json").unwrap()).unwrap();
+    assert_eq!(baseline["accepted"]["claude-code"].as_object().unwrap().len(), names.len());
+}

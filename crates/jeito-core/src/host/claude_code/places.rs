@@ -1,10 +1,8 @@
 //! Where Claude Code keeps things.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::Environment;
-use crate::environment::normalize;
-use crate::file::Source;
+use crate::{Environment, main_checkout};
 
 const MANAGED_DIR: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode"
@@ -52,13 +50,4 @@ impl Places {
     pub(super) fn repository(&self) -> Option<&PathBuf> {
         self.main_checkout.as_ref().or(self.git_root.as_ref())
     }
-}
-
-fn main_checkout(root: &Path) -> Option<PathBuf> {
-    let line = |path: PathBuf| {
-        Some(String::from_utf8_lossy(Source::open(&path).ok()?.head(4096).ok()?).trim().to_owned())
-    };
-    let own = normalize(&root.join(line(root.join(".git"))?.strip_prefix("gitdir:")?.trim()));
-    let common = normalize(&own.join(line(own.join("commondir"))?));
-    common.parent().filter(|_| common.ends_with(".git")).map(Path::to_owned)
 }

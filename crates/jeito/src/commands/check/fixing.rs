@@ -1,10 +1,10 @@
 //! `--fix` and `--diff`.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jeito_check::{Policy, Repair, Safety, Survey};
-use jeito_core::{Host, Reason, Rule};
+use jeito_core::{Host, Reason, Rule, real_path};
 use similar::TextDiff;
 
 use crate::context::Context;
@@ -53,10 +53,16 @@ pub(super) fn apply(
 }
 
 /// Prints the repairs in git's format. Like `git diff --exit-code`, it fails if there are any.
-pub(super) fn print_diff(repairs: &[Repair], output: &mut Output) -> Result<(), Failure> {
+pub(super) fn print_diff(repairs: &[Repair], context: &Context, output: &mut Output) -> Result<(), Failure> {
+    // Git takes a path from the repository's root, and none that leads through a link.
+    let root = Some(real_path(&context.environment.project_root())).filter(|root| root.join(".git").exists());
+    let place = |path: &Path, output: &Output| {
+        let inside = root.as_ref().and_then(|root| Some(real_path(path).strip_prefix(root).ok()?.to_owned()));
+        output.place(inside.as_deref().unwrap_or(path), None)
+    };
     let mut text = String::new();
     for repair in repairs {
-        let (path, (before, after)) = (output.place(repair.path(), None), repair.texts());
+        let (path, (before, after)) = (place(repair.path(), output), repair.texts());
         if matches!(repair, Repair::Rewrite { before, .. } if str::from_utf8(before).is_err()) {
             let reason =
                 Reason::new(Rule::NotUtf8, "a diff cannot change a file's encoding", "run with --fix");
@@ -69,7 +75,7 @@ pub(super) fn print_diff(repairs: &[Repair], output: &mut Output) -> Result<(), 
             format!("a/{path}")
         };
         _ = if let Repair::Move { to, .. } = repair {
-            let to = output.place(to, None);
+            let to = place(to, output);
             write!(text, "diff --git a/{path} b/{to}\nrename from {path}\nrename to {to}\n")
         } else {
             let mode = if matches!(repair, Repair::Create { .. }) { "new file mode 100644\n" } else { "" };

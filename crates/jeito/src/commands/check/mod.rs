@@ -81,7 +81,7 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
     );
     let survey = || Survey::new(&context.environment, &hosts, &paths);
     if arguments.diff {
-        return fixing::print_diff(&survey().repairs(&policy, most), output);
+        return fixing::print_diff(&survey().repairs(&policy, most), context, output);
     }
     let (mut paths, mut has_failed) = (paths.clone(), false);
     if arguments.fix {

@@ -106,7 +106,7 @@ fn carry_out(
             }
         }
     }
-    show::cost(&plan.changes, context, output)?;
+    show::cost(&plan.changes, site, output)?;
     if mode == Mode::Confirm
         && !plan.changes.is_empty()
         && !context.says_yes

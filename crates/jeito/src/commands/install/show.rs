@@ -6,7 +6,7 @@ use jeito_share::{Action, Change, Site};
 use serde_json::{Value, json};
 
 use super::{Mode, Outcome};
-use crate::context::Context;
+
 use crate::failure::Failure;
 use crate::output::text::{counted, grouped, one_line, some_of};
 use crate::output::{BOLD, DIM, JsonPath, Output};
@@ -53,33 +53,25 @@ pub(super) fn change(change: &Change, applies: bool, output: &mut Output) -> io:
 }
 
 /// What new skills add to every request, and where that overflows a host's budget.
-pub(super) fn cost(changes: &[Change], context: &Context, output: &mut Output) -> Result<(), Failure> {
+pub(super) fn cost(changes: &[Change], site: &Site, output: &mut Output) -> Result<(), Failure> {
     let added: Vec<&Change> =
         changes.iter().filter(|change| change.action == Action::Add && change.review.is_some()).collect();
     let bytes: usize = added.iter().map(|change| change.catalog_bytes).sum();
     for &host in
         added.first().filter(|_| !output.is_json && bytes > 0).map_or(&[][..], |change| &change.hosts)
     {
-        let library = context.discover(host);
-        let budget = library.catalog().budget;
+        let (tokens, budget) = site.cost(&added, host).map_err(Failure::from_reason)?;
         let room = match budget.limit {
-            Some(limit) if budget.needed + bytes > limit => format!(
+            Some(limit) if budget.needed > limit => format!(
                 ", which puts its catalog {} {} over its budget: descriptions will be dropped",
-                grouped(budget.needed + bytes - limit),
+                grouped(budget.needed - limit),
                 budget.unit
             ),
-            Some(limit) => {
-                format!("; its catalog is then {}% full", (budget.needed + bytes) * 100 / limit.max(1))
-            }
+            Some(limit) => format!("; its catalog is then {}% full", budget.needed * 100 / limit.max(1)),
             None => String::new(),
         };
-        output.paragraph(
-            0,
-            &format!(
-                "{host}: about {} more tokens in every request{room}",
-                grouped(library.estimate_tokens(bytes as u64))
-            ),
-        )?;
+        output
+            .paragraph(0, &format!("{host}: about {} more tokens in every request{room}", grouped(tokens)))?;
     }
     Ok(())
 }

@@ -22,6 +22,7 @@ fn is_deliberate(rule: Rule) -> bool {
             | Rule::SwitchedOff
             | Rule::NameOnlySetting
             | Rule::SameFile
+            | Rule::IdenticalCopy
             | Rule::OtherAgentsFolder
             | Rule::DescriptionsOmitted
     )

@@ -20,7 +20,7 @@ const SCRIPT: &str = include_str!("page.js");
 #[derive(Args)]
 pub(crate) struct Arguments {
     /// Where to write the page; `-` is stdout
-    #[arg(long, short, value_name = "FILE", default_value = "jeito-report.html")]
+    #[arg(long, short, value_name = "FILE", default_value = "jeito-report.html", value_parser = super::output_file())]
     output: PathBuf,
     /// Also name the skills from outside the project, such as your personal ones
     #[arg(long)]

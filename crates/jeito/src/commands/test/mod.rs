@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use jeito_agent::{Client, ErrorKind, Protocol};
-use jeito_core::{Host, Reason, Rule};
+use jeito_core::{Host, Reason, Rule, hold_folder};
 use jeito_trigger::{Baseline, Case, Live, Plan, Selection, Source};
 use serde_json::json;
 
@@ -95,6 +95,10 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
             "check the path, or write it with --accept",
         ));
     }
+    let _turn = (file.parent().filter(|dir| dir.is_dir() && (arguments.accept || arguments.live)))
+        .map(hold_folder)
+        .transpose()
+        .map_err(Failure::from_reason)?;
     let before = Baseline::read(&file).map_err(Failure::from_reason)?;
     let hosts = context.judged_hosts_with(|| before.hosts())?;
     let mut plan = Plan::new(environment, &hosts, &selection).map_err(Failure::from_reason)?;
