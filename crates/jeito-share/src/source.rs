@@ -180,7 +180,11 @@ impl Source {
             .reference
             .as_ref()
             .is_some_and(|it| it.contains([':', '*', ' ', '^', '~']) || it.starts_with('+'));
+        // Git hands the host to ssh as an argument.
+        let host = authority
+            .map_or_else(|| self.address.split([':', '/']).next().unwrap_or_default(), |(_, host)| host);
         if !is_known
+            || host.split('@').any(|part| part.starts_with('-'))
             || is_refspec
             || parts.iter().any(is_odd)
             || (authority.is_none() && self.address.contains("::"))
@@ -258,6 +262,8 @@ mod tests {
             "o/r/../x",
             "https://u:p@git.example/r",
             "ftp://git.example/r",
+            "ssh://-v/r",
+            "git@-v:o/r",
         ] {
             assert!(parse(text).is_err(), "{text}");
         }
