@@ -26,20 +26,23 @@ const ISSUERS: &[(&str, &str)] = &[
     ("hooks", "a Slack webhook"),
 ];
 
+const TOKENS: &str = r"(?:AKIA|ASIA)[A-Z0-9]{16}\b | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{40,} | glpat-[\w-]{20,}
+    | sk-[\w-]{32,} | [sr]k_live_[A-Za-z0-9]{20,} | xox[abprs]-[A-Za-z0-9-]{20,} | AIza[\w-]{35} | npm_[A-Za-z0-9]{36}
+    | hf_[A-Za-z0-9]{30,} | pypi-AgE[\w-]{40,} | SG\.[\w-]{20,}\.[\w-]{30,} | GOCSPX-[\w-]{24,} | gsk_[A-Za-z0-9]{40,}
+    | do[opr]_v1_[a-f0-9]{64} | shp(?:at|ss|ca)_[a-f0-9]{32} | hooks\.slack\.com/services/T\w+/B\w+/\w{20,}";
+
+fn issuer_of(token: &str) -> Option<&'static str> {
+    ISSUERS.iter().find(|(prefix, _)| token.starts_with(prefix)).map(|(_, what)| *what)
+}
+
 fn candidates(text: &str) -> Vec<Secret> {
-    let tokens = pattern!(
-        r"(?x) \b(?: (?:AKIA|ASIA)[A-Z0-9]{16}\b | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{40,} | glpat-[\w-]{20,}
-        | sk-[\w-]{32,} | [sr]k_live_[A-Za-z0-9]{20,} | xox[abprs]-[A-Za-z0-9-]{20,} | AIza[\w-]{35} | npm_[A-Za-z0-9]{36}
-        | hf_[A-Za-z0-9]{30,} | pypi-AgE[\w-]{40,} | SG\.[\w-]{20,}\.[\w-]{30,} | GOCSPX-[\w-]{24,} | gsk_[A-Za-z0-9]{40,}
-        | do[opr]_v1_[a-f0-9]{64} | shp(?:at|ss|ca)_[a-f0-9]{32} | hooks\.slack\.com/services/T\w+/B\w+/\w{20,} )"
-    );
+    let tokens = pattern!(format!(r"(?x) \b(?: {TOKENS} )"));
     let mut found = Vec::new();
     let mut add = |(at, secret): (usize, &str), what, has_known_form| {
         found.push(Secret { span: at..at + secret.len(), what, has_known_form });
     };
     for token in tokens.all_in(text) {
-        let issuer = ISSUERS.iter().find(|(prefix, _)| token.1.starts_with(prefix));
-        add(token, issuer.map_or("an API key", |(_, what)| what), true);
+        add(token, issuer_of(token.1).unwrap_or("an API key"), true);
     }
     for key in pattern!(r#"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]|["'+,]|[\w-]+: [\w,-]+)*([A-Za-z0-9+/]{40,}(?:[A-Za-z0-9+/=\n]|\\n)*)"#).all_in(text) {
         add(key, "a private key", true);
@@ -99,9 +102,15 @@ pub(crate) fn has_secret(text: &str) -> bool {
 
 /// What kind of secret lies in `bytes`, which need not be text. Only an issuer's own format counts.
 pub fn known_secret(bytes: &[u8]) -> Option<&'static str> {
-    let text: String = bytes.iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '\0' }).collect();
+    // Without its zero bytes, UTF-16 reads as ASCII.
+    let kept = bytes.iter().filter(|&&byte| byte != 0);
+    let text: String = kept.map(|&byte| if byte.is_ascii() { byte.into() } else { '\0' }).collect();
     let is_real = |secret: &Secret| secret.has_known_form && is_random(&text[secret.span.clone()], true);
-    candidates(&text).into_iter().find(is_real).map(|secret| secret.what)
+    candidates(&text).into_iter().find(is_real).map(|secret| secret.what).or_else(|| {
+        // A database puts nothing between two values.
+        let tokens = pattern!(format!("(?x){}", TOKENS.replace(r"\b", ""))).all_in(&text);
+        tokens.filter(|(_, token)| is_random(token, true)).find_map(|(_, token)| issuer_of(token))
+    })
 }
 
 /// `text` with anything that may be a secret cut to its first characters.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::io::Cursor;
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
@@ -9,6 +10,7 @@ use jeito_audit::{Audit, SECRET_RULE, known_secret};
 use jeito_check::{Finding, Severity, upload};
 use jeito_core::is_env_file;
 use jeito_core::limits::BUNDLE_BYTES;
+use zip::ZipArchive;
 
 use crate::package::{Files, entries, read_within};
 
@@ -69,6 +71,9 @@ fn search(content: &[u8], room: &mut u64) -> Option<String> {
             [0x1f, 0x8b, ..] => {
                 read_within(MultiGzDecoder::new(&*content), room).map(|plain| [(name.clone(), plain)].into())
             }
+            _ if content.get(257..262) == Some(b"ustar") => members(&content, room),
+            // A Python program that is one zip.
+            [b'#', b'!', ..] if ZipArchive::new(Cursor::new(&*content)).is_ok() => entries(&content, room),
             _ => match known_secret(&content) {
                 Some(what) => return Some(format!("{what} is in {name}")),
                 None => continue,
@@ -85,6 +90,15 @@ fn search(content: &[u8], room: &mut u64) -> Option<String> {
         pending.extend(inner.into_iter().map(|(path, content)| (path, content.into())));
     }
     None
+}
+
+fn members(archive: &[u8], room: &mut u64) -> Option<Files> {
+    let mut tar = tar::Archive::new(archive);
+    let files = tar.entries().ok()?.map(|member| {
+        let member = member.ok()?;
+        Some((String::from_utf8_lossy(&member.path_bytes()).into_owned(), read_within(member, room)?))
+    });
+    files.collect()
 }
 
 /// The folders whose files would go in without having been searched.

@@ -214,13 +214,23 @@ fn a_secret_is_found_in_a_database_and_in_archives() {
         gzip.finish().unwrap()
     };
     let token = format!("ghp_{}", "q7Zp2Lw9Xk4Tm8Rb".repeat(2));
-    let database = [b"SQLite format 3\0\xfe", token.as_bytes(), b"\0"].concat();
+    let database = [b"SQLite format 3\0\xfegithub", token.as_bytes(), b"\0"].concat();
+    let tarred = |name: &str, content: &[u8]| {
+        let (mut tar, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+        header.set_size(content.len() as u64);
+        tar.append_data(&mut header, name, content).unwrap();
+        gzipped(&tar.into_inner().unwrap())
+    };
+    let wide: Vec<u8> = token.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let harmless = zipped("word/document.xml", b"<p>Seeds</p>");
     for (content, cause) in [
         (database.clone(), "a GitHub token is in this file"),
         (gzipped(&database), "a GitHub token is in this file"),
         (zipped("a.zip", &zipped("b.db", &database)), "a GitHub token is in b.db"),
         (zipped("app/.env", b"A=b"), "has app/.env"),
+        (tarred(".env", b"A=b"), "has .env"),
+        (tarred("run.log.gz", &gzipped(&wide)), "a GitHub token is in run.log.gz"),
+        ([b"#!/usr/bin/env python3\n", &zipped("b.db", &database)[..]].concat(), "a GitHub token is in b.db"),
         (harmless[..40].to_vec(), "cannot be searched"),
     ] {
         let sandbox = garden(PLAIN, &[]);
