@@ -32,3 +32,16 @@ pub fn unignored_paths(dir: &Path) -> Option<HashSet<String>> {
         .collect();
     paths.contains("SKILL.md").then_some(paths)
 }
+
+/// Those of `paths` that git ignores in the repository at `root`. None of them may lead through a link.
+pub fn ignored_among(root: &Path, paths: Vec<PathBuf>) -> HashSet<PathBuf> {
+    let way: HashSet<PathBuf> = paths.iter().flat_map(|path| path.ancestors()).map(Path::to_owned).collect();
+    let walk = ignore::WalkBuilder::new(root)
+        .hidden(false)
+        .ignore(false)
+        .git_global(false)
+        .filter_entry(move |entry| way.contains(entry.path()))
+        .build();
+    let seen: HashSet<PathBuf> = walk.flatten().map(ignore::DirEntry::into_path).collect();
+    paths.into_iter().filter(|path| path.starts_with(root) && !seen.contains(path)).collect()
+}

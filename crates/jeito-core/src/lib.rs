@@ -73,7 +73,7 @@ pub use digest::digest;
 pub use discover::misplaced::is_beside_skills_folder;
 pub use environment::Environment;
 pub use file::{hold_folder, read_text, replace_file};
-pub use git::{main_checkout, unignored_paths};
+pub use git::{ignored_among, main_checkout, unignored_paths};
 pub use host::{Host, Installation, Setting, possible_inline_commands};
 pub use inspect::agents_folder;
 pub use library::{Inputs, Library};

@@ -20,7 +20,9 @@ impl Site {
         }
         let libraries = [&self.environment, &environment].map(|it| Library::discover(host, it));
         let [before, after] = libraries.each_ref().map(Library::catalog);
-        let added = after.text.len().saturating_sub(before.text.len());
+        // Some hosts give the model each skill's path.
+        let text = after.text.replace(&*stage.path().to_string_lossy(), &self.store().to_string_lossy());
+        let added = text.len().saturating_sub(before.text.len());
         Ok((libraries[1].estimate_tokens(added as u64), after.budget))
     }
 }

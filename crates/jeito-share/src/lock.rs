@@ -119,6 +119,11 @@ impl Lock {
         Ok(lock)
     }
 
+    /// Whether the project has chosen copies over links, which new skills then follow.
+    pub(crate) fn has_only_copies(&self) -> bool {
+        !self.skills.is_empty() && self.skills.values().all(|entry| entry.copy)
+    }
+
     /// Every host that some skill is installed for.
     pub(crate) fn hosts(&self) -> Vec<Host> {
         self.skills.values().flat_map(Entry::hosts).collect::<BTreeSet<_>>().into_iter().collect()

@@ -17,7 +17,7 @@ pub(crate) struct Found {
     /// The folder that the copies are made from.
     pub(crate) store: Option<Folder>,
     /// The copies that Jeito made in hosts' own folders.
-    copies: BTreeMap<PathBuf, Folder>,
+    pub(crate) copies: BTreeMap<PathBuf, Folder>,
     /// Those among them that are just as Jeito once installed them.
     known: Vec<Hashes>,
 }
@@ -71,6 +71,16 @@ impl Site {
         folders
     }
 
+    /// Where the folder `dir` really is, if skills can be put there.
+    fn skills_folder(&self, dir: &Path) -> Result<PathBuf, Reason> {
+        if dir.is_file() {
+            let message = format!("{} is a file, as git leaves where it cannot make a link", dir.display());
+            let hint = "check it out again with `core.symlinks` on, or delete it and run `jeito sync --copy`";
+            return Err(Reason::new(Rule::BrokenLink, message, hint));
+        }
+        self.confined(dir)
+    }
+
     /// A skill's place in the own folder of `host`, if that is not the store.
     pub(crate) fn place_in(&self, host: Host, name: &str) -> Option<PathBuf> {
         Some(self.host_folders(&[host]).pop()?.join(name))
@@ -99,7 +109,7 @@ impl Site {
 
     /// What is on disk now, of what `change` was planned on.
     pub(crate) fn inspect_for(&self, change: &Change) -> Result<Found, Reason> {
-        if change.is_import {
+        if change.takes_over {
             self.inspect_as(&change.name, change.entry.as_ref())
         } else {
             self.inspect(&change.name)
@@ -109,8 +119,7 @@ impl Site {
     /// `entry` says which copies are Jeito's.
     pub(crate) fn inspect_as(&self, name: &str, entry: Option<&Entry>) -> Result<Found, Reason> {
         let tracked = entry.map(Entry::pristine).unwrap_or_default();
-        let installed =
-            entry.filter(|entry| !entry.is_own()).map(|entry| tree::overlaid(entry.expected(), &tracked));
+        let installed = entry.map(|entry| tree::overlaid(entry.expected(), &tracked));
         let read = |dir: &Path| -> Result<Folder, Reason> {
             let mut folder = tree::read(dir, &tracked).map_err(|error| {
                 Reason::new(
@@ -119,7 +128,9 @@ impl Site {
                     "mend that, or move it away",
                 )
             })?;
-            if let Some(installed) = &installed {
+            if let Some(installed) =
+                installed.as_ref().filter(|_| entry.is_some_and(|it| it.copy || !it.is_own()))
+            {
                 folder.set_aside_ignored(dir, installed);
             }
             Ok(folder)
@@ -182,9 +193,11 @@ impl<'a> Placer<'a> {
     /// Adds the operations for one skill, and returns its entry as it will then be.
     pub(crate) fn place(&mut self, change: &Change, found: &Found) -> Result<Option<Entry>, Reason> {
         let old = self.site.lock.skills.get(&change.name);
-        let store = self.site.confined(&self.site.root.join(STORE))?.join(&change.name);
-        let real =
-            change.lives_at.clone().unwrap_or_else(|| real_path(&self.site.original(&change.name, old)));
+        let store = self.site.skills_folder(&self.site.root.join(STORE))?.join(&change.name);
+        let real = change
+            .lives_at
+            .clone()
+            .unwrap_or_else(|| real_path(&self.site.original(&change.name, change.entry.as_ref().or(old))));
         if change.entry.as_ref().or(old).is_some_and(Entry::is_own) {
             self.place_own(change, old, found, &store, &real)?;
         } else if change.entry.is_some() {
@@ -258,7 +271,7 @@ impl<'a> Placer<'a> {
                 }
                 continue;
             }
-            site.confined(&dir)?;
+            site.skills_folder(&dir)?;
             let is_copied = change.entry.as_ref().is_some_and(|entry| entry.copy);
             self.link_or_copy(&place, store, is_copied.then_some(&change.content), copy)?;
         }

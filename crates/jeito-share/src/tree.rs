@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jeito_core::limits::{BUNDLE_BYTES, BUNDLE_FILES};
-use jeito_core::{DEBRIS, digest, is_env_file, unignored_paths};
+use jeito_core::{DEBRIS, Host, digest, is_env_file, unignored_paths};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
 
@@ -143,7 +143,11 @@ impl Folder {
     pub(crate) fn set_aside_ignored(&mut self, dir: &Path, tracked: &Hashes) {
         let shared = LazyCell::new(|| unignored_paths(dir));
         let is_ignored = |path: &String, _: &mut File| {
-            !tracked.contains_key(path) && shared.as_ref().is_some_and(|shared| !shared.contains(path))
+            let is_switch =
+                || Host::ALL.iter().filter_map(|host| host.user_only_file()).any(|it| it.0 == path);
+            !tracked.contains_key(path)
+                && !is_switch()
+                && shared.as_ref().is_some_and(|it| !it.contains(path))
         };
         self.ignored = self.tree.extract_if(.., is_ignored).map(|(path, _)| path.into()).collect();
         self.debris.extend_from_slice(&self.ignored);

@@ -1,7 +1,10 @@
 //! Precedence: the first skill of a name wins.
 
 use std::collections::HashMap;
+use std::path::Path;
 
+use crate::file::read_within;
+use crate::limits::SKILL_FILE_BYTES;
 use crate::{Reason, Rule, Scope, Skill, Standing};
 
 /// Gives each name to its first skill. `shadows` says whether that one keeps a later rival from everyone.
@@ -24,7 +27,22 @@ pub(crate) fn first_wins(skills: &mut [Skill], shadows: impl Fn(&Skill, &Skill) 
         let winner = &skills[winner];
         let message =
             format!("the {} skill {} has the same name and comes first", winner.scope, winner.path.display());
-        skills[loser].standing =
-            Standing::Shadowed(Reason::new(Rule::ShadowedName, message, "rename or remove one of the two"));
+        let reason = as_copy_of(winner, &skills[loser])
+            .unwrap_or_else(|| Reason::new(Rule::ShadowedName, message, "rename or remove one of the two"));
+        skills[loser].standing = Standing::Shadowed(reason);
     }
+}
+
+/// Why `other` is not loaded, if it is just `kept` again in another agent's folder.
+pub(crate) fn as_copy_of(kept: &Skill, other: &Skill) -> Option<Reason> {
+    let [ours, theirs] = [kept, other].map(|skill| (skill.scope, skill.dir().and_then(Path::file_name)));
+    let text = |skill: &Skill| read_within(&skill.path, SKILL_FILE_BYTES).ok();
+    (ours == theirs && text(kept)? == text(other)?).then(|| {
+        let message = format!("it is a copy of {}, which stands for both", kept.path.display());
+        Reason::new(
+            Rule::IdenticalCopy,
+            message,
+            "keep them the same, as `jeito sync` does for its own copies",
+        )
+    })
 }

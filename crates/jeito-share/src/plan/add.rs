@@ -25,7 +25,8 @@ pub struct Addition {
 impl Site {
     /// Plans to install the candidates at `positions`. One that is already installed from there is updated.
     pub fn plan_add(&self, offer: &mut Offer, positions: &[usize], addition: &Addition) -> Plan {
-        let can_link = addition.copies || transaction::can_link(&self.root);
+        let copies = addition.copies || self.lock.has_only_copies();
+        let can_link = copies || transaction::can_link(&self.root);
         let (mut outcomes, mut names) = (Vec::new(), std::collections::HashSet::new());
         for &at in positions {
             let name = addition.name.clone().unwrap_or_else(|| offer.candidates[at].name.clone());
@@ -42,12 +43,7 @@ impl Site {
                     "use lower-case letters, digits and hyphens",
                 ))
             } else {
-                self.addition(
-                    &name,
-                    offer,
-                    at,
-                    &Addition { copies: addition.copies || !can_link, ..addition.clone() },
-                )
+                self.addition(&name, offer, at, &Addition { copies: copies || !can_link, ..addition.clone() })
             };
             let noted = |mut change: Change| {
                 change

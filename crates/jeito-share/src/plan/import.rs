@@ -124,7 +124,7 @@ impl Site {
         change.to_review = installed.is_none().then(|| (upstream.clone(), None));
         change.bases.push(upstream);
         change.note_unaccepted_edits();
-        change.is_import = true;
+        change.takes_over = true;
         Ok(change)
     }
 }

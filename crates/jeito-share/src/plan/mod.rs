@@ -106,9 +106,9 @@ pub struct Change {
     /// For the user's own skill in one host's folder: that folder.
     #[serde(skip)]
     pub(crate) lives_at: Option<PathBuf>,
-    /// Whether the copies on disk are another tool's, which Jeito takes over.
+    /// Whether `entry`, and not the lock's, says which folders on disk are its copies.
     #[serde(skip)]
-    pub(crate) is_import: bool,
+    pub(crate) takes_over: bool,
     /// The files to review, and those that they replace.
     #[serde(skip)]
     pub(crate) to_review: Option<(Tree, Option<Tree>)>,
@@ -171,7 +171,7 @@ impl Site {
             keeps_backup: false,
             bases: Vec::new(),
             lives_at: None,
-            is_import: false,
+            takes_over: false,
             to_review: None,
             entry: Some(entry),
             content,
@@ -190,15 +190,20 @@ impl Site {
             if let Some((new, old)) = change.to_review.take().filter(|_| !is_idle) {
                 change.review = Some(review(&change.name, &new, old.as_ref())?);
             }
-            Ok((!is_idle).then_some(change))
+            Ok((change, is_idle))
         };
-        let finished: Vec<(String, Result<Option<Change>, Reason>)> =
+        let finished: Vec<_> =
             outcomes.into_par_iter().map(|(name, change)| (name, change.and_then(finish))).collect();
         let mut plan = Plan::default();
         for (name, outcome) in finished {
             match outcome {
-                Ok(Some(change)) => plan.changes.push(change),
-                Ok(None) => plan.unchanged.push(name),
+                Ok((change, false)) => plan.changes.push(change),
+                Ok((change, true)) => {
+                    // A removal that does nothing needs its reason.
+                    let notes = change.notes.iter().filter(|_| change.action == Action::Remove);
+                    plan.notes.extend(notes.map(|note| format!("`{name}`: {note}")));
+                    plan.unchanged.push(name);
+                }
                 Err(reason) => plan.refused.push((name, reason)),
             }
         }

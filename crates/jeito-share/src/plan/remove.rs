@@ -39,21 +39,21 @@ impl Site {
         let stays = found.store.as_ref().filter(|_| old.is_own() || !is_whole);
         let known = [Some(old.pristine()), stays.map(|folder| tree::hashes(&folder.tree))];
         let doomed = || found.folders().skip(usize::from(stays.is_some()));
-        if let Some(path) = doomed().flat_map(tree::Folder::private_files).next() {
-            return Err(Reason::new(
-                Rule::LocalEdits,
-                format!("it holds your own {}", path.display()),
-                "move that away first",
-            ));
-        }
         let is_last_copy = old.is_own() && stays.is_none() && doomed().next().is_some();
         if is_last_copy && !is_forced {
             let message = format!(
                 "{} is gone, and only a copy of it is left",
                 self.original(name, Some(old)).display()
             );
-            let hint = "move the copy there to keep the skill, or drop it with --force, which keeps a backup";
+            let hint = "make the copy the original with `jeito sync --accept`, or drop it with --force, which keeps a backup";
             return Err(Reason::new(Rule::LocalEdits, message, hint));
+        }
+        if let Some(path) = doomed().flat_map(tree::Folder::private_files).next() {
+            return Err(Reason::new(
+                Rule::LocalEdits,
+                format!("it holds your own {}", path.display()),
+                "move that away first",
+            ));
         }
         let has_own_work = |files: &tree::Hashes| {
             known.iter().flatten().all(|known| files.iter().any(|(path, hash)| known.get(path) != Some(hash)))
@@ -79,6 +79,10 @@ impl Site {
         let readers = hosts.iter().filter(|&&host| !is_whole && self.installation(host).folder.is_none());
         change.notes.extend(readers.map(|host| {
             format!("{} still finds it in .agents/skills, where the other hosts need it", host.title())
+        }));
+        let keeper = self.keeper(name).filter(|(host, _)| old.is_own() && hosts.contains(host));
+        change.notes.extend(keeper.map(|(host, _)| {
+            format!("{} still finds it, since you keep it in that host's folder", host.title())
         }));
         if meaning::is_user_only(&change.content) {
             // A host that still finds a user-only skill keeps its switch.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jeito_core::{Host, Reason, Rule};
+use jeito_core::{Host, Reason, Rule, ignored_among};
 
 use super::{Action, Change, Plan, adopt};
 use crate::bases::Fetched;
@@ -33,17 +33,21 @@ impl Site {
         // These find a user-only skill in the store whether or not it is meant for them, so they need its switch.
         let mut unguarded = [usual, &self.hosts()].concat();
         unguarded.retain(|host| !host.honours("disable-model-invocation"));
+        let only_copies = self.lock.has_only_copies();
         let widened = |old: Option<&Entry>| {
             let mut entry = old.cloned().unwrap_or_default();
             entry.add_hosts(if old.is_some() { chosen } else { usual });
-            entry.copy |= copies;
+            entry.copy |= copies || (old.is_none() && only_copies);
             entry
         };
         for (name, old) in self.lock.skills.iter().filter(|(_, entry)| !entry.is_own()) {
             let outcome = self.restoration(name, old, widened(Some(old)), &unguarded, repair, &mut fetched);
             outcomes.push((name.clone(), outcome));
         }
-        for name in self.own_skills(usual) {
+        let mut own = self.own_skills(usual);
+        let private = self.private_among(&own);
+        own.retain(|name| !private.contains(name));
+        for name in own {
             let old = self.lock.skills.get(&name);
             let outcome = if self.is_orphan(&name) {
                 let hint = format!("run `jeito remove {name}`, or add it again");
@@ -55,7 +59,29 @@ impl Site {
             };
             outcomes.push((name, outcome));
         }
-        self.plan(outcomes)
+        let mut plan = self.plan(outcomes);
+        let note = |name| {
+            format!(
+                "git ignores `{name}`, so it stays out of the lock; `jeito sync -g` links personal skills"
+            )
+        };
+        plan.notes.extend(private.iter().filter(|_| repair != Repair::Check).map(note));
+        plan
+    }
+
+    /// The user's skills that git ignores, and that a committed lock or copy would give away.
+    fn private_among(&self, own: &BTreeSet<String>) -> BTreeSet<String> {
+        let is_new = |name: &&String| {
+            !self.is_personal && !self.lock.skills.contains_key(*name) && !self.is_orphan(name)
+        };
+        let place = |name: &String| self.keeper(name).map_or_else(|| self.folder(name), |(_, place)| place);
+        let places: Vec<_> = own.iter().filter(is_new).map(|name| (name, place(name))).collect();
+        let ignored = ignored_among(&self.root, places.iter().map(|(_, place)| place.clone()).collect());
+        places
+            .into_iter()
+            .filter(|(_, place)| ignored.contains(place))
+            .map(|(name, _)| name.clone())
+            .collect()
     }
 
     fn restoration(
@@ -87,11 +113,12 @@ impl Site {
             }
             (Some(_), _) if repair == Repair::Check || !is_only_missing => {
                 let message = format!("it differs from the lock: {}", tree::described(&expected, &on_disk));
-                return Err(Reason::new(
-                    Rule::Drift,
-                    message,
-                    "keep the edits with `jeito sync --accept`, or restore the lock's files with `jeito sync --force`",
-                ));
+                let hint = if is_only_missing {
+                    "restore them with `jeito sync`; if git ignores them, commit them with `git add -f`"
+                } else {
+                    "keep the edits with `jeito sync --accept`, or restore the lock's files with `jeito sync --force`"
+                };
+                return Err(Reason::new(Rule::Drift, message, hint));
             }
             _ => (Action::Restore, self.locked_files(name, old, repair, fetched)?),
         };
@@ -154,14 +181,27 @@ impl Site {
         unguarded: &[Host],
         repair: Repair,
     ) -> Result<Change, Reason> {
-        let (found, (keeper, lives_at)) = (self.inspect(name)?, self.keeper(name).unzip());
+        let (mut found, mut keeper) = (self.inspect(name)?, self.keeper(name));
+        let last_copy =
+            found.copies.keys().next().filter(|_| found.store.is_none() && repair == Repair::Accept);
+        let takes_over = last_copy.is_some();
+        if let Some(copy) = last_copy {
+            let host = Host::ALL.iter().find(|&&host| self.place_in(host, name).as_ref() == Some(copy));
+            keeper = host.map(|&host| (host, copy.clone()));
+        }
+        let (keeper, lives_at) = keeper.unzip();
         entry.copied_from = keeper.filter(|_| entry.copy).map(|host| host.id().to_owned());
-        let unread = lives_at.as_ref().filter(|_| found.store.is_none());
-        let elsewhere = unread.and_then(|dir| tree::read(dir, &tree::Hashes::new()).ok());
-        let Some(own) = elsewhere.as_ref().or(found.store.as_ref()) else {
+        if takes_over {
+            found = self.inspect_as(name, Some(&entry))?;
+        }
+        let elsewhere = || tree::read(lives_at.as_ref()?, &tree::Hashes::new()).ok();
+        let Some(mut own) = found.store.clone().or_else(elsewhere) else {
             // The user has deleted it, so what Jeito made for it goes too.
             return self.removal(name, &[], repair == Repair::Force);
         };
+        if entry.copy {
+            own.set_aside_ignored(&self.original(name, Some(&entry)), &tree::Hashes::new());
+        }
         let is_user_only = meaning::is_user_only(&own.tree);
         let content = if is_user_only {
             entry.add_hosts(unguarded);
@@ -183,6 +223,7 @@ impl Site {
         Ok(Change {
             keeps_backup: is_edited,
             lives_at,
+            takes_over,
             ..self.change(name, Action::Link, entry, content, &found)
         })
     }

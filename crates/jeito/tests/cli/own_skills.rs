@@ -6,7 +6,7 @@ use crate::install::{INSTALLED, LINKED, LOCK};
 use crate::sandbox::Sandbox;
 
 const MINE: &str = "---\nname: garden\ndescription: Sows.\n---\nMine.";
-const SYNC: &str = "sync --host claude-code,codex,opencode";
+const SYNC: &str = "sync --host claude-code,codex,opencode,copilot";
 const PLACES: [(&str, &str); 2] = [(INSTALLED, LINKED), (LINKED, INSTALLED)];
 
 fn folder(file: &str) -> &str {
@@ -82,4 +82,55 @@ fn a_checkout_without_links_is_mended_and_keeps_its_lock() {
         assert!(sandbox.has(link, "Mine.") && sandbox.has(LOCK, "garden"));
         assert_eq!(place.is_symlink(), flag.is_empty());
     }
+}
+
+#[test]
+fn the_last_copy_can_become_the_original() {
+    for (original, copy) in PLACES {
+        let sandbox = Sandbox::new();
+        sandbox.file(original, MINE).expect(0, &format!("{SYNC} --copy"));
+        sandbox.delete(folder(original));
+        sandbox.expect(0, "sync --accept");
+        sandbox.edit(copy, "Mine.", "Edited.").expect(0, "sync");
+        assert!(sandbox.has(original, "Edited."));
+    }
+}
+
+#[test]
+fn what_git_ignores_is_neither_copied_nor_locked() {
+    for (original, copy) in PLACES {
+        let (sandbox, dir) = (Sandbox::new(), &folder(original)["project/".len()..]);
+        let secret = original.replace("SKILL.md", "login.json");
+        sandbox.file("project/.gitignore", format!("/{dir}/login.json\n*.log\n/{dir}-private\n"));
+        sandbox.file(original, MINE).file(&secret, "Secret.");
+        sandbox.file(&original.replace("garden", "garden-private"), MINE.replace("garden", "garden-private"));
+        assert!(sandbox.expect(0, &format!("{SYNC} --copy")).contains("git ignores `garden-private`"));
+        let beside = |name| copy.replace("SKILL.md", name);
+        assert!(sandbox.has(copy, "Mine.") && sandbox.read(&beside("login.json")).is_none());
+        assert!(!sandbox.has(LOCK, "login.json") && !sandbox.has(LOCK, "private"));
+        assert!(sandbox.read(&copy.replace("garden", "garden-private")).is_none());
+        sandbox.file(&beside("out.log"), "Log.").edit(original, "Mine.", "Edited.").expect(0, "sync");
+        assert!(sandbox.has(copy, "Edited.") && sandbox.has(&beside("out.log"), "Log."));
+        assert!(sandbox.has(&secret, "Secret."));
+    }
+}
+
+#[test]
+fn a_new_skill_follows_a_project_that_has_only_copies() {
+    let sandbox = Sandbox::new();
+    sandbox.file(INSTALLED, MINE).expect(0, &format!("{SYNC} --copy"));
+    sandbox.skill("notes", "name: notes", "Mine too.").expect(0, "sync");
+    assert!(sandbox.root.join("project/.agents/skills/notes").symlink_metadata().unwrap().is_dir());
+}
+
+#[test]
+fn what_cannot_be_done_names_its_cause() {
+    let sandbox = Sandbox::new();
+    sandbox.file(LINKED, MINE.replace("Sows.", "Sows.\ndisable-model-invocation: true")).expect(0, SYNC);
+    for host in ["codex", "claude-code"] {
+        assert!(sandbox.expect(0, &format!("remove garden --host {host}")).contains("still finds it"));
+    }
+    let sandbox = Sandbox::new();
+    sandbox.file(INSTALLED, MINE).file("project/.claude/skills", "../.agents/skills");
+    assert!(sandbox.expect(1, SYNC).contains("core.symlinks"));
 }

@@ -15,8 +15,7 @@ use super::{Facts, Profile};
 use crate::activate::{Rendered, Request};
 use crate::catalog::Listing;
 use crate::discover::collate::sort_by_name;
-use crate::file::read_within;
-use crate::limits::SKILL_FILE_BYTES;
+use crate::discover::contest::as_copy_of;
 use crate::parse::faults;
 use crate::{Caller, Document, Environment, Note, Reason, Rule, Scope, Skill, Standing};
 
@@ -120,22 +119,13 @@ fn settle_namesakes(skills: &mut [Skill]) {
         Reason::new(Rule::DuplicateName, message, "rename or remove one of the two")
     };
     for rivals in clashes {
-        let text = |&index: &usize| read_within(&skills[index].path, SKILL_FILE_BYTES).ok();
-        let are_copies = text(&rivals[0])
-            .is_some_and(|first| rivals[1..].iter().all(|it| text(it).as_ref() == Some(&first)));
-        let for_others = if are_copies {
-            let message =
-                format!("it is a copy of {}, and either one loads", skills[rivals[0]].path.display());
-            Reason::new(
-                Rule::IdenticalCopy,
-                message,
-                "keep them the same, as `jeito sync` does for its own copies",
-            )
-        } else {
+        let copies: Option<Vec<Reason>> =
+            rivals[1..].iter().map(|&other| as_copy_of(&skills[rivals[0]], &skills[other])).collect();
+        let for_others = copies.and_then(|mut reasons| reasons.pop()).unwrap_or_else(|| {
             let for_kept = clash_with(&skills[rivals[1]]);
             skills[rivals[0]].remark(for_kept, "name");
             clash_with(&skills[rivals[0]])
-        };
+        });
         for &other in &rivals[1..] {
             skills[other].standing = Standing::Shadowed(for_others.clone());
         }
