@@ -9,6 +9,7 @@ use jeito_sandbox::{End, Limits, Outcome, Policy};
 pub fn sandbox(environment: &Environment) -> Policy {
     let mut policy = Policy::new(&environment.working_dir);
     policy.home = environment.home();
+    policy.typed_dir = environment.variables.get("PWD").map(PathBuf::from).filter(|dir| dir.is_absolute());
     if let Some(path) = environment.variables.get("PATH") {
         policy.search_path.clone_from(path);
     }

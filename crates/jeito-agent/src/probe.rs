@@ -64,7 +64,9 @@ impl Probe<'_> {
             }
             rival = rival.or_else(|| called.first().map(|other| other.name.clone()));
             // A reply that broke off before it was well under way shows no choice.
-            if reply.calls.is_empty() && reply.stop != Stop::EndTurn && reply.text.len() < 1_000 {
+            let is_blank = messages.len() == 1 && reply.text.trim().is_empty();
+            if reply.calls.is_empty() && (is_blank || reply.stop != Stop::EndTurn && reply.text.len() < 1_000)
+            {
                 let message = format!("the model stopped without an answer ({:?})", reply.stop);
                 return Err(Error {
                     kind: ErrorKind::BadReply,

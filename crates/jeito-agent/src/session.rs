@@ -199,6 +199,10 @@ impl Session {
                 jeito_api::Stop::MaxTokens if reply.calls.is_empty() => Some(Stop::MaxTokens),
                 jeito_api::Stop::Other(_) if reply.calls.is_empty() => Some(Stop::Unknown),
                 jeito_api::Stop::Paused => None,
+                // After its calls a model may have nothing to add, but a first reply must hold something.
+                _ if self.requests == 1 && reply.calls.is_empty() && answer.trim().is_empty() => {
+                    Some(Stop::Unknown)
+                }
                 _ => reply.calls.is_empty().then_some(Stop::Done),
             };
             // A refusal's calls are not run, and a history must not hold a call without its result.

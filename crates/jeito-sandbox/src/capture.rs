@@ -14,13 +14,16 @@ impl Capture {
         Self { limit, start: Vec::new(), end: VecDeque::new(), bytes_cut: 0 }
     }
 
-    pub(crate) fn push(&mut self, bytes: &[u8]) {
+    /// Returns the part of `bytes` that no later cut can take back.
+    pub(crate) fn push<'b>(&mut self, bytes: &'b [u8]) -> &'b [u8] {
+        let certain = (self.limit / 2).saturating_sub(self.start.len() + char::MAX_LEN_UTF8);
         let (first, rest) = bytes.split_at(bytes.len().min(self.limit / 2 - self.start.len()));
         self.start.extend(first);
         self.end.extend(rest);
         let excess = self.end.len().saturating_sub(self.limit.div_ceil(2));
         self.end.drain(..excess);
         self.bytes_cut += excess;
+        &bytes[..certain.min(bytes.len())]
     }
 
     pub(crate) fn is_cut(&self) -> bool {
@@ -57,7 +60,7 @@ mod tests {
 
     fn kept(limit: usize, text: &str) -> String {
         let mut capture = Capture::new(limit);
-        text.as_bytes().chunks(3).for_each(|chunk| capture.push(chunk));
+        text.as_bytes().chunks(3).for_each(|chunk| _ = capture.push(chunk));
         String::from_utf8(capture.finish()).unwrap()
     }
 

@@ -51,6 +51,21 @@ pub(crate) fn command_line(policy: &Policy, job: &Job) -> Result<CommandLine, Er
     }
 }
 
+pub(crate) fn as_typed(policy: &Policy, job: &Job) -> Option<Vec<String>> {
+    let Program::Script { path, .. } = &job.program else { return None };
+    let CommandLine { program, mut arguments } = for_script(policy, &policy.working_dir.join(path)).ok()?;
+    arguments.pop()?;
+    // A bare name would pass for the program on `PATH`, so only one that is there gets it.
+    let is_on_path = search_folders(policy).any(|folder| program.parent() == Some(folder));
+    let name = program.file_name().filter(|_| is_on_path).unwrap_or(program.as_os_str());
+    Some(
+        std::iter::once(name)
+            .chain(arguments.iter().map(|it| &**it))
+            .map(|it| it.to_string_lossy().into())
+            .collect(),
+    )
+}
+
 /// The shell script that a job starts by running. A later one may have been repaired by then.
 pub(crate) fn leading_shell_script(policy: &Policy, job: &Job) -> Option<PathBuf> {
     let script = match &job.program {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
 
 /// A script or a shell line, with its input.
 #[derive(Clone, Debug)]
@@ -9,6 +10,16 @@ pub struct Job {
     pub(crate) program: Program,
     pub(crate) input: Input,
     pub(crate) merges_errors: bool,
+    pub(crate) listener: Option<Sender<(Stream, Vec<u8>)>>,
+}
+
+/// One of a job's two outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    /// Standard output.
+    Out,
+    /// Standard error.
+    Errors,
 }
 
 #[derive(Clone, Debug)]
@@ -36,7 +47,7 @@ impl Job {
     }
 
     fn new(program: Program) -> Self {
-        Self { program, input: Input::Bytes(Vec::new()), merges_errors: false }
+        Self { program, input: Input::Bytes(Vec::new()), merges_errors: false, listener: None }
     }
 
     /// Gives the job these bytes as its standard input, which is otherwise empty.
@@ -49,6 +60,12 @@ impl Job {
     #[must_use]
     pub fn with_inherited_input(self) -> Self {
         Self { input: Input::Inherited, ..self }
+    }
+
+    /// Also sends the start of each stream as it is written, as far as that is sure to be in the outcome.
+    #[must_use]
+    pub fn with_listener(self, listener: Sender<(Stream, Vec<u8>)>) -> Self {
+        Self { listener: Some(listener), ..self }
     }
 
     /// Sends standard error into standard output, in the order written.

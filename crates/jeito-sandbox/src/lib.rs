@@ -52,6 +52,6 @@ mod view;
 #[cfg(unix)]
 mod watch;
 
-pub use job::Job;
+pub use job::{Job, Stream};
 pub use outcome::{Blocked, End, Error, Outcome, shell_word};
 pub use policy::{Limits, Policy};

@@ -57,7 +57,9 @@ pub(crate) fn clean_copies(policy: &Policy, job: &Job, view: &View) -> CleanCopi
 
 /// `None` unless the file is a script that would be misread, by a shell or in its `#!` line.
 fn clean_text(path: &Path, metadata: &Metadata) -> Option<Vec<u8>> {
-    let is_executable = metadata.mode() & 0o111 != 0;
+    // Node reads a `#!` line itself, and fails on a mark before it.
+    let is_for_node = path.extension().is_some_and(|end| ["js", "mjs", "cjs"].iter().any(|it| end == *it));
+    let is_executable = metadata.mode() & 0o111 != 0 || is_for_node;
     // Root can read here what the job, which has no capabilities, cannot.
     // SAFETY: the call only returns a number.
     let is_open = metadata.mode() & 0o004 != 0 || metadata.uid() == unsafe { libc::geteuid() };

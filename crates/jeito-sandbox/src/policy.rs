@@ -11,6 +11,8 @@ use crate::{Error, Job, Outcome};
 pub struct Policy {
     /// Where the job starts. It is readable, unless it is the home folder or above it.
     pub working_dir: PathBuf,
+    /// The way by which the user's shell reached the working directory. Its links exist for the job too.
+    pub typed_dir: Option<PathBuf>,
     /// The user's real home folder.
     pub home: Option<PathBuf>,
     /// The user's `PATH`, to find interpreters and programs.
@@ -69,6 +71,7 @@ impl Policy {
     pub fn new(working_dir: impl Into<PathBuf>) -> Self {
         Self {
             working_dir: working_dir.into(),
+            typed_dir: None,
             home: None,
             search_path: "/usr/local/bin:/usr/bin:/bin".into(),
             read: Vec::new(),
@@ -82,6 +85,14 @@ impl Policy {
             withheld_variables: Vec::new(),
             limits: Limits::default(),
             is_confined: true,
+        }
+    }
+
+    /// The words that one would type before a script's path to run it. `None` if it cannot run.
+    pub fn typed_interpreter(&self, job: &Job) -> Option<Vec<String>> {
+        cfg_select! {
+            unix => { crate::interpreter::as_typed(self, job) }
+            _ => { None }
         }
     }
 

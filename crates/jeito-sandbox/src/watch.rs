@@ -5,12 +5,13 @@ use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use crate::capture::Capture;
 use crate::job::Input;
 use crate::usage::Usage;
-use crate::{End, Job, Limits, Outcome};
+use crate::{End, Job, Limits, Outcome, Stream};
 
 const MEASURING_INTERVAL: Duration = Duration::from_millis(50);
 const CHUNK_BYTES: usize = 64 << 10;
@@ -41,6 +42,8 @@ struct Feed {
 struct Output {
     pipe: Option<PipeReader>,
     capture: Capture,
+    stream: Stream,
+    listener: Option<Sender<(Stream, Vec<u8>)>>,
 }
 
 impl Streams {
@@ -57,8 +60,12 @@ impl Streams {
             Input::Inherited => (Vec::new(), io::stdin().as_fd().try_clone_to_owned().ok().map(File::from)),
         };
         let feed = Feed { pending: io::Cursor::new(bytes), source, pipe: Some(feed) };
-        let outputs = [stdout, stderr]
-            .map(|pipe| Output { pipe: Some(pipe), capture: Capture::new(limits.output_bytes) });
+        let outputs = [(Stream::Out, stdout), (Stream::Errors, stderr)].map(|(stream, pipe)| Output {
+            pipe: Some(pipe),
+            capture: Capture::new(limits.output_bytes),
+            stream,
+            listener: job.listener.clone(),
+        });
         Ok((Self { feed, outputs }, [input.into(), output.into(), errors.into()]))
     }
 
@@ -117,7 +124,10 @@ impl Output {
     fn collect(&mut self, buffer: &mut [u8]) -> bool {
         match self.pipe.as_mut().map(|pipe| pipe.read(buffer)) {
             Some(Ok(count @ 1..)) => {
-                self.capture.push(&buffer[..count]);
+                let certain = self.capture.push(&buffer[..count]);
+                if let Some(listener) = self.listener.as_ref().filter(|_| !certain.is_empty()) {
+                    _ = listener.send((self.stream, certain.into()));
+                }
                 return true;
             }
             Some(Err(error)) if is_passing(&error) => {}

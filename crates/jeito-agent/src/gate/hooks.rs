@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use jeito_core::{Decision, Hook, Library, Verdict};
-use jeito_sandbox::{Blocked, Job, shell_word};
+use jeito_sandbox::{Blocked, Job, Policy, shell_word};
 use serde_json::{Value, json};
 
 use super::{Admission, Gate};
 use crate::Frontend;
-use crate::confine::remarks;
+use crate::confine::{self, remarks};
 use crate::event::warn;
 
 const HOOK_TIME: Duration = Duration::from_mins(1);
@@ -50,14 +50,16 @@ impl Gate {
         context: &mut Vec<String>,
         frontend: &mut dyn Frontend,
     ) -> Option<Decision> {
-        let mut policy = self.policy(library, false);
+        let working_dir = hook.dir.as_ref().unwrap_or(&self.sandbox.working_dir).clone();
+        let base = Policy { working_dir, ..self.sandbox.clone() };
+        let mut policy = confine::under(&base, library, &self.permissions, false);
         policy.read.extend(hook.reads.iter().cloned());
         policy.scripts.extend(hook.reads.iter().filter(|path| path.is_file()).cloned());
         policy.limits.time = hook.timeout.unwrap_or(HOOK_TIME);
         let call = json!({
             "hook_event_name": "PreToolUse",
             "session_id": self.conversation.id(),
-            "cwd": policy.working_dir.to_string_lossy(),
+            "cwd": self.sandbox.working_dir.to_string_lossy(),
             "permission_mode": "default",
             "tool_name": tool,
             "tool_input": input,

@@ -1,12 +1,14 @@
 //! Running a skill's inline commands.
 
-use jeito_core::{Activation, Decision, InlineCommand, Library, Reason, Rule, ToolCall, Verdict};
+use jeito_core::{
+    Activation, Decision, InlineCommand, Library, Permissions, Reason, Rule, ToolCall, Verdict,
+};
 use jeito_sandbox::Job;
 use serde_json::json;
 
 use super::{Gate, refusal, run};
 use crate::Frontend;
-use crate::confine::remarks;
+use crate::confine::{self, remarks};
 use crate::event::warn;
 
 impl Gate {
@@ -24,8 +26,9 @@ impl Gate {
             }
         }
         let (path, written) = (activation.path.clone(), activation.text.clone());
+        let rules = self.permissions.for_commands_of(activation);
         activation.fill(|command| {
-            self.run_inline(library, command, frontend).map_err(|reason| {
+            self.run_inline(library, &rules, command, frontend).map_err(|reason| {
                 let shown = written[command.span.clone()].trim_matches(['!', '`']).trim();
                 let message = format!(
                     "the inline command `{shown}` on line {} of {}: {}",
@@ -41,17 +44,18 @@ impl Gate {
     fn run_inline(
         &mut self,
         library: &Library,
+        rules: &Permissions,
         inline: &InlineCommand,
         frontend: &mut dyn Frontend,
     ) -> Result<String, Reason> {
         let call = ToolCall::new("Bash", &inline.command).with_variables(&inline.variables);
         let values: serde_json::Map<_, _> =
             inline.variables.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
-        let decision = library.decide(&self.permissions, &self.conversation, call);
+        let decision = library.decide(rules, &self.conversation, call);
         let input = json!({ "command": inline.command, "variables": values });
         self.confirm(library, decision, call, &input, frontend)
             .map_err(|decision| not_admitted(&decision))?;
-        let mut policy = self.policy(library, false);
+        let mut policy = confine::under(&self.sandbox, library, rules, false);
         policy.variables.extend(inline.variables.iter().cloned());
         let outcome = run(&policy, &Job::shell(&inline.command).with_merged_output())?;
         let (output, remarks) =

@@ -36,7 +36,7 @@ impl Gate {
 
     /// Runs a script of an active skill for the model, which gets only the text that this returns.
     ///
-    /// Rules and hooks see it as a Bash call. If none speaks of it, a trusted skill's script runs unasked, but
+    /// Rules and hooks see it as a Bash call, and rules also with its interpreter first. If none speaks of it, a trusted skill's script runs unasked, but
     /// cannot write in the project.
     pub fn run_script(
         &mut self,
@@ -52,7 +52,17 @@ impl Gate {
         let words = std::iter::once(path.to_string_lossy().into_owned()).chain(arguments.iter().cloned());
         let line = words.map(|word| shell_word(&word)).collect::<Vec<_>>().join(" ");
         let call = ToolCall::new("Bash", &line);
-        let mut decision = library.decide(&self.permissions, &self.conversation, call);
+        let decide = |call| library.decide(&self.permissions, &self.conversation, call);
+        let interpreter = policy.typed_interpreter(&job).unwrap_or_default();
+        let typed = interpreter.iter().map(|word| shell_word(word) + " ").collect::<String>() + &line;
+        let others = [ToolCall::new("Bash", &typed), ToolCall::new("RunScript", "")].map(decide);
+        let mut decision = decide(call);
+        // A rule may name the script in any of these ways, and the strictest wins.
+        for other in others.into_iter().filter(|other| other.source.is_some()) {
+            if decision.lacks_rule() || other.verdict > decision.verdict {
+                decision = other;
+            }
+        }
         let is_unasked = decision.lacks_rule() && self.permissions.fault.is_none() && library.trusts(skill);
         if is_unasked {
             decision = Decision::new(

@@ -130,6 +130,8 @@ pub struct Activation {
     pub left_out: Vec<Reason>,
     /// What is wrong with the skill's file.
     pub problems: Vec<Problem>,
+    /// The effects of a preloaded skill, whose tool rules hold for its inline commands alone.
+    pub(crate) withheld: Effects,
 }
 
 impl Activation {
@@ -262,6 +264,7 @@ impl Library {
             files: bundle.files,
             left_out: rendered.left_out,
             problems: document.problems,
+            withheld: Effects::default(),
         })
     }
 }

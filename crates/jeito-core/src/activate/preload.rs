@@ -99,7 +99,8 @@ impl Library {
 
 /// A preloaded skill is only text: the agent's file sets the subagent's tools and model.
 fn as_preloaded(mut activation: Activation) -> Activation {
-    if std::mem::take(&mut activation.effects) != Effects::default() {
+    activation.withheld = std::mem::take(&mut activation.effects);
+    if activation.withheld != Effects::default() {
         let message = format!(
             "`{}` is preloaded as text, without its tool rules, model, effort, hooks or fork",
             activation.name

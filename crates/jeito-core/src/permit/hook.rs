@@ -24,6 +24,8 @@ pub struct Hook {
     pub is_once: bool,
     /// What it needs to read besides the project and the active skills, such as its script.
     pub reads: Vec<PathBuf>,
+    /// The project that declares it, if that is above the working directory. It runs there.
+    pub dir: Option<PathBuf>,
     /// `None` matches every tool.
     matcher: Option<regex::Regex>,
 }
@@ -76,6 +78,7 @@ impl Hook {
                             .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
                         is_once: hook["once"] == true,
                         reads: Vec::new(),
+                        dir: None,
                         matcher: matcher.clone(),
                     });
                 }

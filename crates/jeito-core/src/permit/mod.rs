@@ -151,6 +151,14 @@ impl Permissions {
         self.apply(&activation.effects, &Source::Skill(activation.name.clone()), dir);
     }
 
+    /// These permissions with the tool rules that hold for the inline commands of `activation` alone.
+    #[must_use]
+    pub fn for_commands_of(&self, activation: &Activation) -> Self {
+        let (mut own, rules) = (self.clone(), Effects { hooks: None, ..activation.withheld.clone() });
+        own.apply(&rules, &Source::Skill(activation.name.clone()), activation.dir.as_deref());
+        own
+    }
+
     /// Applies what a subagent's file and preloaded skills bring. Call it on a copy that is the subagent's alone.
     pub fn enter(&mut self, agent: &Preload) {
         for skill in &agent.skills {

@@ -175,6 +175,14 @@ pub(crate) fn git_dir_of(worktree: &Path) -> PathBuf {
     text.strip_prefix("gitdir: ").map_or(entry, |folder| worktree.join(folder.trim_end()))
 }
 
+/// The repository of a linked worktree. Anyone can write a `.git` file, so the repository must name it in turn.
+pub(super) fn repository_of(worktree: &Path) -> Option<PathBuf> {
+    let own = git_dir_of(worktree).canonicalize().ok()?;
+    let named = own.join(small_text(&own.join("gitdir")).ok()?.trim_end()).canonicalize().ok()?;
+    let repository = own.parent().filter(|dir| dir.ends_with("worktrees"))?.parent()?;
+    (named == worktree.join(".git") && repository.join("HEAD").is_file()).then(|| repository.into())
+}
+
 pub(crate) fn split_at_worktree(path: &Path) -> Option<(&Path, &Path)> {
     let worktree = path.ancestors().skip(1).find(|folder| folder.join(".git").exists())?;
     Some((worktree, path.strip_prefix(worktree).ok()?))

@@ -122,6 +122,16 @@ impl View {
                 write.push(self.grant(route)?);
             }
         }
+        if let Some(repository) =
+            git::repository_of(&self.working_dir).filter(|it| !is_closed && !self.holds_home(it))
+        {
+            // It stands in for the `.git` folder of an ordinary checkout.
+            let repository = self.grant(Route::to(&repository))?;
+            write.extend(write.contains(&self.working_dir).then_some(repository));
+        }
+        let typed =
+            policy.typed_dir.as_deref().map(Route::to).filter(|route| route.target == self.working_dir);
+        self.links.extend(typed.into_iter().flat_map(|route| route.links));
         for path in policy.read.iter().chain(&policy.write).map(|path| policy.working_dir.join(path)) {
             let relative = policy.home.as_ref().and_then(|home| path.strip_prefix(home).ok());
             if let Some(relative) = relative.filter(|relative| !relative.iter().any(|part| part == "..")) {

@@ -130,3 +130,22 @@ fn a_new_repository_is_named_as_such_and_works_in_the_temporary_folder() {
     let world = World::new();
     assert_eq!(world.run("git init").blocked, [Blocked::Repository(world.path(".git"))]);
 }
+
+#[test]
+fn a_linked_worktree_has_its_repository_and_a_forged_one_does_not() {
+    let mut world = repository();
+    world.file("private", "The main checkout's.");
+    world.unconfined("git worktree add -q ../tree && mkdir ../forged && cp ../tree/.git ../forged");
+    world.policy.working_dir = world.path("../tree");
+    world.ok("touch new && git add -A && git commit -qm add");
+    assert_eq!(world.unconfined("git log -1 --format=%s"), "add");
+    world.refuses("cat ../project/private");
+    world.refuses("touch ../project/.git/hooks/pre-push");
+    world.refuses("git config core.pager cat");
+    world.refuses("echo ../.. > ../project/.git/worktrees/tree/commondir");
+    world.policy.write.clear();
+    world.ok("git log");
+    world.refuses("git tag v1");
+    world.policy.working_dir = world.path("../forged");
+    world.refuses("cat ../project/.git/config");
+}

@@ -7,6 +7,7 @@ use std::path::Path;
 use clap::Args;
 use jeito_agent::Gate;
 use jeito_core::{Caller, Conversation};
+use jeito_sandbox::{Error, Job, Outcome, Policy, Stream};
 use serde_json::json;
 
 use crate::context::Context;
@@ -54,15 +55,13 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         other => other,
     })?;
     let job = if io::stdin().is_terminal() { job } else { job.with_inherited_input() };
-    let outcome = policy.run(&job).map_err(|error| Failure::unusable(error.message, error.hint))?;
+    let outcome = if output.is_json { policy.run(&job) } else { run_in_view(&policy, job, output)? };
+    let outcome = outcome.map_err(|error| Failure::unusable(error.message, error.hint))?;
     let (remarks, status) = (jeito_agent::remarks(&outcome, &policy), outcome.end.status());
     if output.is_json {
         let (stdout, stderr) =
             (String::from_utf8_lossy(&outcome.stdout), String::from_utf8_lossy(&outcome.stderr));
         output.json(&json!({ "status": status, "stdout": stdout, "stderr": stderr, "cut": outcome.is_cut, "remarks": remarks }))?;
-    } else {
-        output.verbatim(&outcome.stdout)?;
-        output.relay_errors(&outcome.stderr)?;
     }
     remarks.iter().try_for_each(|remark| output.warning(None, remark))?;
     match status {
@@ -73,4 +72,30 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
         0 => Ok(()),
         status => Err(Failure::Status(u8::try_from(status).unwrap_or(u8::MAX))),
     }
+}
+
+/// Runs the job, and passes on each line of its output as it comes.
+fn run_in_view(policy: &Policy, job: Job, output: &mut Output) -> io::Result<Result<Outcome, Error>> {
+    let (listener, pieces) = std::sync::mpsc::channel();
+    std::thread::scope(|scope| {
+        let running = scope.spawn(move || policy.run(&job.with_listener(listener)));
+        let (mut waiting, mut shown) = ([Vec::new(), Vec::new()], [0, 0]);
+        for (stream, piece) in pieces {
+            let at = usize::from(stream == Stream::Errors);
+            let (lines, rest) =
+                piece.split_at(piece.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+            if !lines.is_empty() {
+                waiting[at].extend(lines);
+                output.relay(stream, &waiting[at])?;
+                shown[at] += waiting[at].drain(..).len();
+            }
+            waiting[at].extend(rest);
+        }
+        let outcome = running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        if let Ok(outcome) = &outcome {
+            output.relay(Stream::Out, &outcome.stdout[shown[0]..])?;
+            output.relay(Stream::Errors, &outcome.stderr[shown[1]..])?;
+        }
+        Ok(outcome)
+    })
 }

@@ -91,19 +91,14 @@ enum Who {
     Model,
 }
 
-impl Arguments {
-    /// The argument string. Words that the shell kept together are quoted again.
-    fn text(&self) -> String {
-        if self.more.is_empty() {
-            return self.first.clone().unwrap_or_default();
-        }
-        let quoted = |word: &String| match word {
-            _ if !word.is_empty() && !word.contains(char::is_whitespace) => word.clone(),
-            _ if word.contains(['"', '\\']) => format!("'{}'", word.replace('\'', r"'\''")),
-            _ => format!("\"{word}\""),
-        };
-        self.first.iter().chain(&self.more).map(quoted).collect::<Vec<_>>().join(" ")
-    }
+/// The argument string. Of several words, those that the shell kept together are quoted again.
+pub(super) fn argument_text(words: &[String]) -> String {
+    let quoted = |word: &String| match word {
+        _ if words.len() == 1 || (!word.is_empty() && !word.contains(char::is_whitespace)) => word.clone(),
+        _ if word.contains(['"', '\\']) => format!("'{}'", word.replace('\'', r"'\''")),
+        _ => format!("\"{word}\""),
+    };
+    words.iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 
 #[derive(Serialize)]
@@ -157,6 +152,7 @@ impl<'a> Json<'a> {
 }
 
 pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<(), Failure> {
+    let text = argument_text(&[arguments.first.as_slice(), &arguments.more].concat());
     context.for_each_host(output, |library, output| {
         let mut conversation =
             arguments.session_id.as_ref().map_or_else(Conversation::default, Conversation::new);
@@ -171,8 +167,8 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
             (None, Who::Model) => Caller::Model,
         };
         let (library, name) = context.locate(library, &arguments.skill, caller)?;
-        let mut activation = library
-            .activate(&mut conversation, Call::new(caller, &name).with_arguments(&arguments.text()))?;
+        let mut activation =
+            library.activate(&mut conversation, Call::new(caller, &name).with_arguments(&text))?;
         let has_run = arguments.inline.fill(library, &mut activation, output)?;
         if output.is_json {
             return Ok(output.json(&Json::new(library, &activation, has_run))?);

@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use jeito_core::{Host, Note, Problem, Reason};
+use jeito_sandbox::Stream;
 use serde::Serialize;
 use serde_json::json;
 
@@ -99,9 +100,12 @@ impl Output {
         if self.is_closed() { Err(ErrorKind::BrokenPipe.into()) } else { Ok(()) }
     }
 
-    /// Passes on what a script wrote to its stderr, as [`Self::verbatim`] does for stdout.
-    pub(crate) fn relay_errors(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.stdout.flush()?;
+    /// Passes on at once what a script wrote, as [`Self::verbatim`] does.
+    pub(crate) fn relay(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
+        if stream == Stream::Out {
+            self.verbatim(bytes)?;
+            return self.stdout.flush();
+        }
         let mut stderr = io::stderr();
         _ = if stderr.is_terminal() {
             stderr.write_all(visible(&String::from_utf8_lossy(bytes)).as_bytes())

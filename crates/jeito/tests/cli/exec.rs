@@ -1,10 +1,12 @@
 //! `exec` and `trust`, and a skill that uses git. The sandbox's own promises are tested in its crate.
 
+use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::os::fd::OwnedFd;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use jeito_mock::Api;
+use jeito_mock::{Api, Turn};
+use serde_json::json;
 
 use crate::run::{Run, bash, done};
 use crate::sandbox::Sandbox;
@@ -165,4 +167,50 @@ fn output_that_is_saved_in_a_file_is_whole_or_the_call_fails() {
     let cut = save(&["--max-output", "100"]);
     assert!(cut.status == 2 && cut.stderr.contains("incomplete"), "{cut:?}");
     assert!(sandbox.run(&["exec", "tool", "scripts/go.sh"]).stdout.contains("bytes cut"));
+}
+
+#[test]
+fn a_line_is_shown_while_the_script_runs_and_a_cut_repeats_nothing() {
+    let sandbox = with_script("echo first; read -r more; echo \"$more\"; seq 1000");
+    let mut command = sandbox.command(&["exec", "--max-output", "100", "tool", "scripts/go.sh"]);
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "first");
+    child.stdin.take().unwrap().write_all(b"second\n").unwrap();
+    let rest: Vec<String> = lines.collect();
+    assert!(child.wait().unwrap().success());
+    assert_eq!(rest[..16].join(" "), "second 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15");
+    assert!(rest[17].contains("bytes cut") && rest.last().unwrap() == "1000", "{rest:?}");
+}
+
+#[test]
+fn a_path_through_the_link_that_the_shell_took_is_found() {
+    let sandbox = with_script("cat \"$1\"");
+    let link = sandbox.file("project/data", "Here.").root.join("link");
+    std::os::unix::fs::symlink("project", &link).unwrap();
+    let mut command =
+        sandbox.command(&["exec", "tool", "scripts/go.sh", link.join("data").to_str().unwrap()]);
+    assert_eq!(sandbox.answer(command.env("PWD", link)).stdout, "Here.");
+}
+
+#[test]
+fn a_script_for_node_loses_the_mark_before_its_first_line() {
+    let sandbox = with_script("head -c 2 \"$CLAUDE_SKILL_DIR/a.js\"");
+    sandbox.file("project/.claude/skills/tool/a.js", "\u{feff}#!/usr/bin/env node\n");
+    assert_eq!(sandbox.run(&["exec", "tool", "scripts/go.sh"]).stdout, "#!");
+}
+
+#[test]
+fn a_rule_for_a_script_may_name_its_interpreter_or_the_tool() {
+    let ran = |flags: &[&str]| {
+        let sandbox = with_script("echo RAN; touch made");
+        let call = Turn::call("RunScript", json!({ "skill": "tool", "script": "scripts/go.sh" }));
+        let run = Run::new(&sandbox, Api::Claude, &[&["/tool", "--trust"], flags].concat(), [call, done()]);
+        (run.result(1).contains("RAN"), sandbox.read("project/made").is_some())
+    };
+    assert_eq!(ran(&[]), (true, false));
+    assert_eq!(ran(&["--allow", "Bash(bash *)"]), (true, true));
+    assert_eq!(ran(&["--allow", "Bash", "--deny", "Bash(bash *)"]), (false, false));
+    assert_eq!(ran(&["--allow", "Bash", "--deny", "RunScript"]), (false, false));
 }

@@ -281,6 +281,28 @@ fn hooks_of_settings_and_skills_block_calls() {
 }
 
 #[test]
+fn a_projects_hook_guards_from_a_sub_folder_too() {
+    for command in ["sh \"$CLAUDE_PROJECT_DIR/.claude/guard.sh\"", "sh .claude/guard.sh"] {
+        let sandbox = Sandbox::new();
+        let settings = json!({ "hooks": { "PreToolUse": [{ "hooks": [{ "command": command }] }] } });
+        sandbox.file("project/.claude/settings.json", settings.to_string()).file("project/src/lib.rs", "");
+        sandbox.file("project/.claude/guard.sh", "if grep -q forbidden; then exit 2; fi").expect(0, "trust");
+        let script = [bash("touch fine"), bash("touch forbidden"), done()];
+        let run = Run::new(&sandbox, Api::Claude, &["Go.", "--allow", "Bash", "-C", "src"], script);
+        let made = ["fine", "forbidden"].map(|name| sandbox.read(&format!("project/src/{name}")).is_some());
+        assert_eq!(made, [true, false], "{:?}", run.answer);
+    }
+}
+
+#[test]
+fn a_call_keeps_its_quoted_words_and_a_blank_reply_is_a_failure() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("greet", "argument-hint: WHO WHAT", "who=$0 what=$1");
+    let run = Run::new(&sandbox, Api::Claude, &["/greet", "Ana Maria", "x"], [Turn::say(" ")]);
+    assert!(run.result(0).contains("who=Ana Maria what=x") && run.answer.status == 1, "{:?}", run.answer);
+}
+
+#[test]
 fn restrictions_reach_imports_commands_and_hooks_alike() {
     let sandbox = Sandbox::new();
     let hook = |matcher, command| json!({ "matcher": matcher, "hooks": [{ "type": "command", "command": command }] });

@@ -68,3 +68,19 @@ fn a_skill_that_forks_into_itself_ends() {
     let run = Run::new(&sandbox, Api::Claude, &["/again"], [load("again"), load("again"), done(), done()]);
     assert!(run.answer.status == 0 && run.result(2).contains("two deep"), "{:?}", run.answer);
 }
+
+#[test]
+fn a_preloaded_skills_grant_covers_its_inline_command_and_no_more() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("facts", "allowed-tools: Bash(awk *)", "It is !`awk 'BEGIN { print 6 * 7 }'`");
+    let agent = "---\nname: reviewer\ndescription: Reviews.\nskills: [facts]\n---\nRole.";
+    sandbox.file("project/.claude/agents/reviewer.md", agent);
+    let delegate = Turn::call("Agent", json!({ "subagent_type": "reviewer", "prompt": "Review." }));
+    let script = [delegate, bash("awk 'BEGIN { print 1 }'"), done(), done()];
+    let run = Run::new(&sandbox, Api::Claude, &["Go.", "--trust"], script);
+    assert!(
+        run.result(1).contains("It is 42") && run.result(2).contains("needs approval"),
+        "{:?}",
+        run.answer
+    );
+}

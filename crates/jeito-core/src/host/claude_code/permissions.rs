@@ -57,7 +57,10 @@ pub(in crate::host) fn read(
         }
         for mut hook in Hook::all(hooks, &Source::File(layer.path.clone()), &mut permissions.left_out) {
             let own = layer.path.parent().unwrap_or(&layer.path);
-            hook.reads = named_files(&hook.command, environment, None);
+            let above =
+                (layer.origin == Origin::Project).then(|| as_started_at(&layer.path, environment)).flatten();
+            hook.reads = named_files(&hook.command, above.as_ref().unwrap_or(environment), None);
+            hook.dir = above.map(|above| above.working_dir);
             // A project must not reach the user's files by naming them.
             hook.reads.retain(|file| {
                 layer.origin != Origin::Project || file.starts_with(environment.project_root())
@@ -163,6 +166,13 @@ fn with_home(path: &str, environment: &Environment) -> PathBuf {
         (Some(rest), Some(home)) => home.join(rest),
         _ => environment.resolve(path),
     }
+}
+
+/// The environment in the project of these `settings`, if the agent has started below that.
+pub(in crate::host) fn as_started_at(settings: &Path, environment: &Environment) -> Option<Environment> {
+    let project = settings.ancestors().nth(2)?;
+    let is_above = environment.project_dirs().iter().skip(1).any(|dir| dir == project);
+    is_above.then(|| Environment { working_dir: project.to_owned(), ..environment.clone() })
 }
 
 /// The real files that a command or rule names, such as the script that it runs.

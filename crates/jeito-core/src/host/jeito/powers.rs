@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Jeito, commands};
 use crate::host::Profile;
-use crate::host::claude_code::permissions::{grants, named_files};
+use crate::host::claude_code::permissions::{as_started_at, grants, named_files};
 use crate::host::claude_code::settings::{Origin, project_files};
 use crate::trust::Accepted;
 use crate::{Claim, Document, Environment, Power, Scope, Skill, discover};
@@ -53,7 +53,8 @@ impl Jeito {
         let value = |key| layer.and_then(|layer| layer.values.get(key)).unwrap_or(&Value::Null);
         let powers = powers(grants(value("permissions")), value("hooks"), Vec::new());
         let own = path.parent().and_then(|dir| dir.canonicalize().ok()).unwrap_or_default();
-        let mut scripts = named(&powers, environment, None);
+        let mut scripts =
+            named(&powers, as_started_at(path, environment).as_ref().unwrap_or(environment), None);
         scripts.retain(|script| script.starts_with(&own));
         if !value("hooks").is_null() {
             let beside = ignore::WalkBuilder::new(own.join("hooks"))

@@ -15,7 +15,7 @@ use super::{Facts, Profile};
 use crate::activate::{Rendered, Request};
 use crate::catalog::Listing;
 use crate::discover::collate::sort_by_name;
-use crate::discover::contest::as_copy_of;
+use crate::discover::contest::{as_copy_of, namesake_hint};
 use crate::parse::faults;
 use crate::{Caller, Document, Environment, Note, Reason, Rule, Scope, Skill, Standing};
 
@@ -110,21 +110,21 @@ fn settle_namesakes(skills: &mut [Skill]) {
         }
     }
     let clashes: Vec<Vec<usize>> = by_name.into_values().filter(|rivals| rivals.len() > 1).collect();
-    let clash_with = |rival: &Skill| {
+    let clash_with = |rival: &Skill, own: &Skill| {
         let message = format!(
             "the {} skill {} has the same name, and which one loads is unpredictable",
             rival.scope,
             rival.path.display()
         );
-        Reason::new(Rule::DuplicateName, message, "rename or remove one of the two")
+        Reason::new(Rule::DuplicateName, message, namesake_hint(rival, own))
     };
     for rivals in clashes {
         let copies: Option<Vec<Reason>> =
             rivals[1..].iter().map(|&other| as_copy_of(&skills[rivals[0]], &skills[other])).collect();
         let for_others = copies.and_then(|mut reasons| reasons.pop()).unwrap_or_else(|| {
-            let for_kept = clash_with(&skills[rivals[1]]);
+            let for_kept = clash_with(&skills[rivals[1]], &skills[rivals[0]]);
             skills[rivals[0]].remark(for_kept, "name");
-            clash_with(&skills[rivals[0]])
+            clash_with(&skills[rivals[0]], &skills[rivals[1]])
         });
         for &other in &rivals[1..] {
             skills[other].standing = Standing::Shadowed(for_others.clone());

@@ -88,7 +88,13 @@ pub(crate) fn run(arguments: &Arguments, context: &Context, output: &mut Output)
 fn turn(arguments: &Arguments, context: &Context, output: &mut Output) -> Result<Summary, Failure> {
     context.require_own_host("run")?;
     let environment = &context.environment;
-    let prompt = if arguments.prompt == ["-"] { read_prompt()? } else { arguments.prompt.join(" ") };
+    let prompt = match &arguments.prompt[..] {
+        [dash] if dash == "-" => read_prompt()?,
+        [call, words @ ..] if call.starts_with('/') => {
+            format!("{call} {}", super::load::argument_text(words))
+        }
+        words => words.join(" "),
+    };
     let prompt = prompt.trim();
     if prompt.is_empty() {
         return Err(Failure::unusable("the prompt is empty", "say what to do, or call a skill with /name"));
