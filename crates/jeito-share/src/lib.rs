@@ -34,6 +34,8 @@ mod bases;
 mod confirm;
 mod cost;
 mod fetch;
+mod found;
+mod links;
 mod lock;
 mod marketplace;
 mod meaning;

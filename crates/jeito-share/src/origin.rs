@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use jeito_core::{main_checkout, real_path};
 use serde::{Deserialize, Serialize};
 
-use crate::placement::relative;
+use crate::links::relative;
 use crate::source::Kind;
 use crate::{Site, Source};
 

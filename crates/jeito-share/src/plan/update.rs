@@ -7,8 +7,8 @@ use jeito_core::{Reason, Rule};
 use super::sync::accepted_edits_missing;
 use super::{Action, Change, Plan, adopt};
 use crate::bases::Fetched;
+use crate::found::Found;
 use crate::lock::Entry;
-use crate::placement::Found;
 use crate::tree::{self, Tree};
 use crate::{Offer, Site, Source, meaning, merge};
 
