@@ -176,7 +176,6 @@ impl Survey {
             let diagnoses = wanted.iter().zip(&texts).map(|(sighting, text)| {
                 let mut diagnosis = self.diagnosis(sighting, &shared, policy);
                 // A host that loads a copy has its say under that copy.
-
                 diagnosis.journeys.retain(|journey| {
                     !is_passed_over(sighting, journey.host) || !loaded.contains(&(journey.host, text))
                 });

@@ -36,8 +36,8 @@ impl Gate {
 
     /// Runs a script of an active skill for the model, which gets only the text that this returns.
     ///
-    /// Rules and hooks see it as a Bash call, and rules also with its interpreter first. If none speaks of it, a trusted skill's script runs unasked, but
-    /// cannot write in the project.
+    /// Rules and hooks see it as a Bash call, and rules also with its interpreter first. If none speaks of it, a
+    /// trusted skill's script runs unasked, but cannot write in the project.
     pub fn run_script(
         &mut self,
         library: &Library,

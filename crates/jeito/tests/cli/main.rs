@@ -21,3 +21,4 @@ mod serve;
 mod skills_api;
 mod subagents;
 mod triggers;
+mod upkeep;

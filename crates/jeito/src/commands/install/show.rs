@@ -6,7 +6,6 @@ use jeito_share::{Action, Change, Site};
 use serde_json::{Value, json};
 
 use super::{Mode, Outcome};
-
 use crate::failure::Failure;
 use crate::output::text::{counted, grouped, one_line, some_of};
 use crate::output::{BOLD, DIM, JsonPath, Output};
